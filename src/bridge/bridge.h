@@ -1,0 +1,31 @@
+// What the bridge's files share. Every function is a plain accessor; decisions are made in Rust.
+#pragma once
+
+#include "llvm/IR/PassManager.h"
+
+#include <cstddef>
+
+// A borrowed string that need not end in NUL.
+struct ArgvecText {
+  const char *Data;
+  size_t Size;
+  ArgvecText(llvm::StringRef Text) : Data(Text.data()), Size(Text.size()) {}
+  llvm::StringRef ref() const { return {Data, Size}; }
+};
+
+// One function, for the length of one run of the pass.
+struct ArgvecUnit {
+  llvm::Function &F;
+  llvm::FunctionAnalysisManager &Analyses;
+  template <class Analysis> typename Analysis::Result &get() { return Analyses.getResult<Analysis>(F); }
+};
+
+// Appends to a Rust `Vec` of pointers.
+struct ArgvecList {
+  void *Vec;
+  void (*Push)(void *Vec, const void *Item);
+  template <class Range> void extend(Range &&Items) const {
+    for (const auto *Item : Items)
+      Push(Vec, Item);
+  }
+};

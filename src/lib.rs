@@ -1,0 +1,10 @@
+//! A vectorizer for loops that select a minimum or maximum, and for chains of adjacent loads and stores.
+
+pub mod llvm;
+pub mod pass;
+pub mod report;
+
+// Only the plugin goes without LLVM; `build.rs` cannot add it to unit tests.
+#[cfg(test)]
+#[link(name = "LLVM-22")]
+unsafe extern "C" {}

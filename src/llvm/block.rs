@@ -1,0 +1,77 @@
+//! Basic blocks.
+
+use super::ffi::{self, List};
+use super::{Opcode, Value};
+use inkwell::llvm_sys::{core::*, prelude::*};
+use std::iter;
+
+unsafe extern "C" {
+    fn ArgvecCloneBlocks(originals: *const Block, count: usize, before: Block, copies: List);
+    fn ArgvecDeleteDeadBlocks(blocks: *const Block, count: usize);
+    fn ArgvecFoldTerminator(block: Block);
+    fn ArgvecSimplifyBlock(block: Block);
+    fn ArgvecReplacePhiBlock(block: Block, old: Block, new: Block);
+}
+
+/// A basic block.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[repr(transparent)]
+pub struct Block(pub(super) LLVMBasicBlockRef);
+
+impl Block {
+    /// The instructions in order. Collect them before erasing any.
+    pub fn instructions(self) -> impl Iterator<Item = Value> {
+        let first = ffi::optional(Value, unsafe { LLVMGetFirstInstruction(self.0) });
+        iter::successors(first, |previous| ffi::optional(Value, unsafe { LLVMGetNextInstruction(previous.0) }))
+    }
+
+    /// The phis at the top.
+    pub fn phis(self) -> impl Iterator<Item = Value> {
+        self.instructions().take_while(|instruction| instruction.is(Opcode::LLVMPHI))
+    }
+
+    /// The terminator of a finished block.
+    pub fn terminator(self) -> Value {
+        Value(unsafe { LLVMGetLastInstruction(self.0) })
+    }
+
+    /// The first block of this block's function.
+    pub fn function_entry(self) -> Self {
+        Self(unsafe { LLVMGetEntryBasicBlock(LLVMGetBasicBlockParent(self.0)) })
+    }
+
+    /// Adds an empty block in front of this one.
+    pub fn insert_before(self, name: &str) -> Self {
+        unsafe {
+            let context = LLVMGetTypeContext(LLVMTypeOf(LLVMBasicBlockAsValue(self.0)));
+            let block = LLVMInsertBasicBlockInContext(context, self.0, c"".as_ptr());
+            LLVMSetValueName2(LLVMBasicBlockAsValue(block), name.as_ptr().cast(), name.len());
+            Self(block)
+        }
+    }
+
+    /// Copies `blocks` in front of this one. The copies refer to each other, and to the same outside values.
+    pub fn clone_before(self, blocks: &[Self]) -> Vec<Self> {
+        ffi::collect(Self, |list| unsafe { ArgvecCloneBlocks(blocks.as_ptr(), blocks.len(), self, list) })
+    }
+
+    /// Deletes blocks that only each other can reach.
+    pub fn delete_dead(blocks: &[Self]) {
+        unsafe { ArgvecDeleteDeadBlocks(blocks.as_ptr(), blocks.len()) }
+    }
+
+    /// Turns a branch on a constant into a jump.
+    pub fn fold_terminator(self) {
+        unsafe { ArgvecFoldTerminator(self) }
+    }
+
+    /// Folds trivial instructions and deletes unused ones.
+    pub fn simplify(self) {
+        unsafe { ArgvecSimplifyBlock(self) }
+    }
+
+    /// Makes this block's phis name `new` where they named `old`.
+    pub fn replace_phi_block(self, old: Self, new: Self) {
+        unsafe { ArgvecReplacePhiBlock(self, old, new) }
+    }
+}

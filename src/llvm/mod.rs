@@ -1,0 +1,26 @@
+//! The one Rust face of inkwell, LLVM's C API and the C++ bridge. All IR-facing `unsafe` lives here.
+//!
+//! The handles are plain pointers into the host's module. They are handed out by a [`Unit`], stay valid until the
+//! pass returns or erases what they point to, and own nothing: inkwell's owning types would free the host's IR, and
+//! its typed accessors panic on the metadata and token operands that ordinary inlined code has.
+
+mod block;
+mod builder;
+mod ffi;
+mod loops;
+mod pipeline;
+mod scev;
+mod types;
+mod unit;
+mod value;
+
+pub use block::Block;
+pub use builder::Builder;
+pub use inkwell::llvm_sys::LLVMOpcode as Opcode;
+pub use inkwell::{FloatPredicate, IntPredicate};
+pub use loops::{Location, Loop};
+pub use pipeline::{Stage, run_pipeline};
+pub use scev::{Predicate, Scev};
+pub use types::Type;
+pub use unit::Unit;
+pub use value::{FastMath, Value};

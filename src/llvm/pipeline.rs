@@ -1,0 +1,84 @@
+//! How LLVM reaches the pass: the plugin's entry point, and pipelines that the binary runs.
+
+use super::Unit;
+use super::ffi::Text;
+use crate::{pass, report::Finding};
+use inkwell::llvm_sys::{error::*, prelude::*, target_machine::LLVMTargetMachineRef};
+use inkwell::{module::Module, targets::TargetMachine};
+use std::ffi::{CStr, c_char, c_void};
+
+/// Where in a pipeline the pass was placed.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(C)]
+pub enum Stage {
+    /// By name, as in `-passes=argvec`: nothing is known about what runs before or after.
+    Named,
+    /// In a default pipeline, in front of LLVM's vectorizers.
+    BeforeVectorizers,
+}
+
+#[repr(C)]
+struct Callback<'a> {
+    run: extern "C" fn(Option<&mut Vec<Finding>>, &Unit, Stage) -> bool,
+    findings: Option<&'a mut Vec<Finding>>,
+}
+
+unsafe extern "C" {
+    fn ArgvecRegister(builder: *mut c_void, callback: Callback);
+    fn ArgvecRunPipeline(
+        module: LLVMModuleRef,
+        machine: LLVMTargetMachineRef,
+        pipeline: Text,
+        callback: Callback,
+    ) -> LLVMErrorRef;
+}
+
+extern "C" fn run(findings: Option<&mut Vec<Finding>>, unit: &Unit, stage: Stage) -> bool {
+    let outcome = pass::run(unit, stage);
+    if let Some(findings) = findings {
+        findings.extend(outcome.findings);
+    }
+    outcome.changed
+}
+
+/// Runs a pipeline in `opt`'s syntax as `opt` would with the plugin loaded, and returns what the pass found.
+pub fn run_pipeline(module: &Module, machine: Option<&TargetMachine>, pipeline: &str) -> Result<Vec<Finding>, String> {
+    let mut findings = Vec::new();
+    let machine = machine.map_or(std::ptr::null_mut(), TargetMachine::as_mut_ptr);
+    let callback = Callback { run, findings: Some(&mut findings) };
+    unsafe {
+        let error = ArgvecRunPipeline(module.as_mut_ptr(), machine, pipeline.into(), callback);
+        if error.is_null() {
+            return Ok(findings);
+        }
+        let raw = LLVMGetErrorMessage(error);
+        let message = CStr::from_ptr(raw).to_string_lossy().into_owned();
+        LLVMDisposeErrorMessage(raw);
+        Err(message)
+    }
+}
+
+/// LLVM's `PassPluginLibraryInfo`.
+#[repr(C)]
+struct PluginInfo {
+    api_version: u32,
+    name: *const c_char,
+    version: *const c_char,
+    register: extern "C" fn(*mut c_void),
+    before_code_generation: *const c_void,
+}
+
+// A cdylib exports only Rust's symbols, so this cannot live in the bridge.
+#[unsafe(no_mangle)]
+extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
+    extern "C" fn register(builder: *mut c_void) {
+        unsafe { ArgvecRegister(builder, Callback { run, findings: None }) }
+    }
+    PluginInfo {
+        api_version: 2,
+        name: c"argvec".as_ptr(),
+        version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
+        register,
+        before_code_generation: std::ptr::null(),
+    }
+}

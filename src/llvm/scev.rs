@@ -1,0 +1,126 @@
+//! LLVM's scalar evolution: how integers and addresses change from one iteration to the next.
+
+use super::ffi::{self, List};
+use super::{Block, Loop, Type, Unit, Value};
+use inkwell::llvm_sys::prelude::LLVMValueRef;
+use std::{ffi::c_void, ptr};
+
+unsafe extern "C" {
+    fn ArgvecScevOf(unit: &Unit, value: Value) -> *mut c_void;
+    fn ArgvecScevType(scev: Scev) -> Type;
+    fn ArgvecScevIsInvariant(unit: &Unit, scev: Scev, subject: Loop) -> bool;
+    fn ArgvecScevConstant(scev: Scev) -> LLVMValueRef;
+    fn ArgvecScevConstantTerm(scev: Scev) -> *mut c_void;
+    fn ArgvecScevPlus(unit: &Unit, scev: Scev, offset: i64) -> Scev;
+    fn ArgvecScevAffine(unit: &Unit, scev: Scev, subject: Loop, start: &mut Scev, step: &mut Scev) -> bool;
+    fn ArgvecScevAssumeAffine(unit: &Unit, scev: Scev, subject: Loop, predicates: List) -> *mut c_void;
+    fn ArgvecScevReplace(unit: &Unit, scev: Scev, old: Value, new: Scev) -> Scev;
+    fn ArgvecMaxBackEdges(unit: &Unit, subject: Loop, predicates: List) -> *mut c_void;
+    fn ArgvecConstantMaxTrips(unit: &Unit, subject: Loop) -> u32;
+    fn ArgvecExitCount(unit: &Unit, subject: Loop, exiting: Block) -> *mut c_void;
+    fn ArgvecForgetLoop(unit: &Unit, subject: Loop);
+    fn ArgvecScevIsExpandable(unit: &Unit, scev: Scev) -> bool;
+    fn ArgvecScevExpand(unit: &Unit, scev: Scev, before: Value) -> Value;
+    fn ArgvecPredicateExpand(unit: &Unit, predicate: Predicate, before: Value) -> Value;
+}
+
+/// A symbolic integer or address. Equal expressions are the same handle.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[repr(transparent)]
+pub struct Scev(*mut c_void);
+
+/// Something about a loop, such as "this counter does not wrap", that can be tested before it starts.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(transparent)]
+pub struct Predicate(*mut c_void);
+
+impl Scev {
+    /// The expression's type.
+    pub fn ty(self) -> Type {
+        unsafe { ArgvecScevType(self) }
+    }
+
+    /// The value of a constant, read as signed.
+    pub fn constant(self) -> Option<i64> {
+        ffi::optional(Value, unsafe { ArgvecScevConstant(self) })?.signed_constant()
+    }
+}
+
+impl Unit {
+    /// The expression for an integer or pointer.
+    pub fn scev(&self, value: Value) -> Option<Scev> {
+        ffi::optional(Scev, unsafe { ArgvecScevOf(self, value) })
+    }
+
+    /// Whether `scev` is the same in every iteration.
+    pub fn is_invariant(&self, scev: Scev, subject: Loop) -> bool {
+        unsafe { ArgvecScevIsInvariant(self, scev, subject) }
+    }
+
+    /// A constant that is added in `scev`, looking into the start of recurrences.
+    pub fn constant_term(&self, scev: Scev) -> Option<i64> {
+        ffi::optional(Scev, unsafe { ArgvecScevConstantTerm(scev) })?.constant()
+    }
+
+    /// `scev` plus `offset`, wrapping.
+    pub fn plus(&self, scev: Scev, offset: i64) -> Scev {
+        unsafe { ArgvecScevPlus(self, scev, offset) }
+    }
+
+    /// The start and step of a value that grows by the same amount in every iteration.
+    pub fn start_and_step(&self, scev: Scev, subject: Loop) -> Option<(Scev, Scev)> {
+        let (mut start, mut step) = (Scev(ptr::null_mut()), Scev(ptr::null_mut()));
+        unsafe { ArgvecScevAffine(self, scev, subject, &mut start, &mut step) }.then_some((start, step))
+    }
+
+    /// `scev` as a recurrence of the loop, and what must hold for that.
+    pub fn assume_affine(&self, scev: Scev, subject: Loop) -> Option<(Scev, Vec<Predicate>)> {
+        with_predicates(|list| unsafe { ArgvecScevAssumeAffine(self, scev, subject, list) })
+    }
+
+    /// `scev` with `new` where it has the opaque value `old`.
+    pub fn replace(&self, scev: Scev, old: Value, new: Scev) -> Scev {
+        unsafe { ArgvecScevReplace(self, scev, old, new) }
+    }
+
+    /// The iteration, from 0, in which the loop ends at the latest, and what must hold for that.
+    pub fn last_iteration(&self, subject: Loop) -> Option<(Scev, Vec<Predicate>)> {
+        with_predicates(|list| unsafe { ArgvecMaxBackEdges(self, subject, list) })
+    }
+
+    /// A small constant bound on the number of iterations.
+    pub fn most_iterations(&self, subject: Loop) -> Option<u32> {
+        Some(unsafe { ArgvecConstantMaxTrips(self, subject) }).filter(|&count| count != 0)
+    }
+
+    /// Whether the iteration in which `exiting` first leaves the loop is known before the loop starts.
+    pub fn is_counted_exit(&self, subject: Loop, exiting: Block) -> bool {
+        !unsafe { ArgvecExitCount(self, subject, exiting) }.is_null()
+    }
+
+    /// Drops what is cached about a loop.
+    pub fn forget(&self, subject: Loop) {
+        unsafe { ArgvecForgetLoop(self, subject) }
+    }
+
+    /// Whether computing `scev` cannot trap.
+    pub fn is_expandable(&self, scev: Scev) -> bool {
+        unsafe { ArgvecScevIsExpandable(self, scev) }
+    }
+
+    /// Emits the code that computes `scev`. The analyses must still describe the function.
+    pub fn expand(&self, scev: Scev, before: Value) -> Value {
+        unsafe { ArgvecScevExpand(self, scev, before) }
+    }
+
+    /// Emits a test that is true where `predicate` fails.
+    pub fn expand_failure(&self, predicate: Predicate, before: Value) -> Value {
+        unsafe { ArgvecPredicateExpand(self, predicate, before) }
+    }
+}
+
+fn with_predicates(query: impl FnOnce(List) -> *mut c_void) -> Option<(Scev, Vec<Predicate>)> {
+    let mut scev = None;
+    let predicates = ffi::collect(Predicate, |list| scev = ffi::optional(Scev, query(list)));
+    Some((scev?, predicates))
+}
