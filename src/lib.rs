@@ -1,5 +1,6 @@
 //! A vectorizer for loops that select a minimum or maximum, and for chains of adjacent loads and stores.
 
+pub mod input;
 pub mod llvm;
 pub mod pass;
 pub mod report;

@@ -7,7 +7,7 @@
 using namespace llvm;
 
 // Where in a pipeline the pass was placed. Mirrors `Stage` in Rust.
-enum class ArgvecStage : int { Named, BeforeVectorizers };
+enum class ArgvecStage : int { Named, BeforeVectorizers, AfterVectorizers };
 
 // Returns whether it changed the function.
 struct ArgvecCallback {
@@ -36,14 +36,33 @@ void registerName(PassBuilder &Builder, ArgvecCallback Callback) {
         return true;
       });
 }
+
+void registerPlaces(PassBuilder &Builder, ArgvecCallback Callback) {
+  auto Add = [Callback](ModulePassManager &Passes, OptimizationLevel Level, ArgvecStage Stage) {
+    if (Level != OptimizationLevel::O0)
+      Passes.addPass(createModuleToFunctionPassAdaptor(ArgvecPass(Callback, Stage)));
+  };
+  Builder.registerVectorizerStartEPCallback([Callback](FunctionPassManager &Passes, OptimizationLevel Level) {
+    if (Level != OptimizationLevel::O0)
+      Passes.addPass(ArgvecPass(Callback, ArgvecStage::BeforeVectorizers));
+  });
+  Builder.registerOptimizerLastEPCallback(
+      [Add](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
+        // ThinLTO leaves its vectorizers to the linker, which may not have the plugin.
+        if (Phase == ThinOrFullLTOPhase::ThinLTOPreLink)
+          Add(Passes, Level, ArgvecStage::BeforeVectorizers);
+        else if (Phase != ThinOrFullLTOPhase::FullLTOPreLink)
+          Add(Passes, Level, ArgvecStage::AfterVectorizers);
+      });
+  Builder.registerFullLinkTimeOptimizationLastEPCallback(
+      [Add](ModulePassManager &Passes, OptimizationLevel Level) { Add(Passes, Level, ArgvecStage::AfterVectorizers); });
+}
 } // namespace
 
 extern "C" {
 void ArgvecRegister(PassBuilder *Builder, ArgvecCallback Callback) {
   registerName(*Builder, Callback);
-  Builder->registerVectorizerStartEPCallback([Callback](FunctionPassManager &Passes, OptimizationLevel) {
-    Passes.addPass(ArgvecPass(Callback, ArgvecStage::BeforeVectorizers));
-  });
+  registerPlaces(*Builder, Callback);
 }
 
 LLVMErrorRef ArgvecRunPipeline(Module *M, TargetMachine *Machine, ArgvecText Pipeline, ArgvecCallback Callback) {

@@ -15,6 +15,8 @@ pub enum Stage {
     Named,
     /// In a default pipeline, in front of LLVM's vectorizers.
     BeforeVectorizers,
+    /// At the end of a default pipeline, and never before an LTO link. No pass cleans up after this one.
+    AfterVectorizers,
 }
 
 #[repr(C)]

@@ -1,0 +1,51 @@
+//! `argvec rewrite`.
+
+use super::{TargetArgs, output};
+use anyhow::{Result, anyhow, ensure};
+use argvec::{input, llvm};
+use inkwell::context::Context;
+use std::io::{self, IsTerminal};
+use std::{path::PathBuf, process::ExitCode};
+
+/// Rewrites a module of LLVM IR
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  argvec rewrite in.bc -o out.bc
+  clang -O2 -S -emit-llvm kernel.c -o - | argvec rewrite - -S -o - --cpu x86-64-v3")]
+pub struct Args {
+    /// LLVM text or bitcode, or `-` for standard input
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// Where to write the module, or `-` for standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Write text instead of bitcode
+    #[arg(short = 'S', long)]
+    text: bool,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let request = args.target.request(args.input);
+    let name = request.name();
+    ensure!(
+        input::Language::of(&request.path).is_none(),
+        "{name}: a source file, not LLVM IR; compile it with the plugin (see `argvec flags`) or with -emit-llvm"
+    );
+    ensure!(
+        args.text || !output::is_stdout(&args.output) || !io::stdout().is_terminal(),
+        "<stdout>: bitcode is not written to a terminal; add -S for text"
+    );
+    let context = Context::create();
+    let input = input::load(&context, &request)?;
+    llvm::run_pipeline(&input.module, Some(&input.machine), "argvec,verify")
+        .map_err(|cause| anyhow!("{name}: {cause}"))?;
+    if args.text {
+        output::write(&args.output, input.module.print_to_string().to_bytes())?;
+    } else {
+        output::write(&args.output, input.module.write_bitcode_to_memory().as_slice())?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
