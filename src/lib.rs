@@ -7,5 +7,6 @@ pub mod report;
 
 // Only the plugin goes without LLVM; `build.rs` cannot add it to unit tests.
 #[cfg(test)]
-#[link(name = "LLVM-22")]
+#[cfg_attr(feature = "llvm19", link(name = "LLVM-19"))]
+#[cfg_attr(feature = "llvm22", link(name = "LLVM-22"))]
 unsafe extern "C" {}

@@ -1,6 +1,6 @@
 //! The pass: analysis, plan and emission, in that order. The plugin and the binary both run it.
 
-use crate::llvm::{Stage, Unit};
+use crate::llvm::{Options, Stage, Unit};
 use crate::report::Finding;
 
 /// What one run did to one function.
@@ -13,6 +13,6 @@ pub struct Outcome {
 }
 
 /// Rewrites one function.
-pub fn run(_unit: &Unit, _stage: Stage) -> Outcome {
+pub fn run(_unit: &Unit, _stage: Stage, _options: Options) -> Outcome {
     Outcome::default()
 }

@@ -1,38 +1,60 @@
 // Registers the pass with a PassBuilder, and runs pipelines for the binary.
 #include "bridge.h"
 
+#include "llvm/IR/OptBisect.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
+
+#include <memory>
 
 using namespace llvm;
 
 // Where in a pipeline the pass was placed. Mirrors `Stage` in Rust.
 enum class ArgvecStage : int { Named, BeforeVectorizers, AfterVectorizers };
 
+// Which rewrites are switched on. Mirrors `Options` in Rust.
+struct ArgvecOptions {
+  bool Loops = true;
+  bool Chains = true;
+};
+
 // Returns whether it changed the function.
 struct ArgvecCallback {
-  bool (*Run)(void *Context, ArgvecUnit *Unit, ArgvecStage Stage);
+  bool (*Run)(void *Context, ArgvecUnit *Unit, ArgvecStage Stage, ArgvecOptions Options);
   void *Context;
 };
 
 namespace {
+constexpr StringLiteral LoopsName = "argvec-loops";
+constexpr StringLiteral ChainsName = "argvec-chains";
+
+// `-opt-disable` and `-opt-bisect-limit`. Options of our own would not do: lld and rustc parse theirs before they load
+// plugins.
+bool gateAllows(Function &F, StringRef Name) {
+  OptPassGate &Gate = F.getContext().getOptPassGate();
+  return !Gate.isEnabled() || Gate.shouldRunPass(Name, F.getName());
+}
+
 struct ArgvecPass : PassInfoMixin<ArgvecPass> {
   ArgvecCallback Callback;
   ArgvecStage Stage;
-  ArgvecPass(ArgvecCallback Callback, ArgvecStage Stage) : Callback(Callback), Stage(Stage) {}
+  ArgvecOptions Options;
+  ArgvecPass(ArgvecCallback Callback, ArgvecStage Stage, ArgvecOptions Options = {})
+      : Callback(Callback), Stage(Stage), Options(Options) {}
   static StringRef name() { return "argvec"; }
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
     ArgvecUnit Unit{F, Analyses};
-    return Callback.Run(Callback.Context, &Unit, Stage) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+    ArgvecOptions Allowed{Options.Loops && gateAllows(F, LoopsName), Options.Chains && gateAllows(F, ChainsName)};
+    return Callback.Run(Callback.Context, &Unit, Stage, Allowed) ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
 
-void registerName(PassBuilder &Builder, ArgvecCallback Callback) {
+void registerNames(PassBuilder &Builder, ArgvecCallback Callback) {
   Builder.registerPipelineParsingCallback(
       [Callback](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
-        if (Name != ArgvecPass::name())
+        if (Name != ArgvecPass::name() && Name != LoopsName && Name != ChainsName)
           return false;
-        Passes.addPass(ArgvecPass(Callback, ArgvecStage::Named));
+        Passes.addPass(ArgvecPass(Callback, ArgvecStage::Named, {Name != ChainsName, Name != LoopsName}));
         return true;
       });
 }
@@ -42,26 +64,30 @@ void registerPlaces(PassBuilder &Builder, ArgvecCallback Callback) {
     if (Level != OptimizationLevel::O0)
       Passes.addPass(createModuleToFunctionPassAdaptor(ArgvecPass(Callback, Stage)));
   };
-  Builder.registerVectorizerStartEPCallback([Callback](FunctionPassManager &Passes, OptimizationLevel Level) {
+  auto HasVectorizers = std::make_shared<bool>(false);
+  Builder.registerVectorizerStartEPCallback([=](FunctionPassManager &Passes, OptimizationLevel Level) {
+    *HasVectorizers = true;
     if (Level != OptimizationLevel::O0)
       Passes.addPass(ArgvecPass(Callback, ArgvecStage::BeforeVectorizers));
   });
-  Builder.registerOptimizerLastEPCallback(
-      [Add](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
-        // ThinLTO leaves its vectorizers to the linker, which may not have the plugin.
-        if (Phase == ThinOrFullLTOPhase::ThinLTOPreLink)
-          Add(Passes, Level, ArgvecStage::BeforeVectorizers);
-        else if (Phase != ThinOrFullLTOPhase::FullLTOPreLink)
-          Add(Passes, Level, ArgvecStage::AfterVectorizers);
-      });
-  Builder.registerFullLinkTimeOptimizationLastEPCallback(
-      [Add](ModulePassManager &Passes, OptimizationLevel Level) { Add(Passes, Level, ArgvecStage::AfterVectorizers); });
+  // LLVM 19 passes no phase.
+  Builder.registerOptimizerLastEPCallback([=](ModulePassManager &Passes, OptimizationLevel Level, auto... Phase) {
+    // ThinLTO leaves its vectorizers to the linker, which may not have the plugin.
+    if (!std::exchange(*HasVectorizers, false))
+      Add(Passes, Level, ArgvecStage::BeforeVectorizers);
+    else if (((Phase != ThinOrFullLTOPhase::FullLTOPreLink) && ...))
+      Add(Passes, Level, ArgvecStage::AfterVectorizers);
+  });
+  Builder.registerFullLinkTimeOptimizationLastEPCallback([=](ModulePassManager &Passes, OptimizationLevel Level) {
+    *HasVectorizers = false;
+    Add(Passes, Level, ArgvecStage::AfterVectorizers);
+  });
 }
 } // namespace
 
 extern "C" {
 void ArgvecRegister(PassBuilder *Builder, ArgvecCallback Callback) {
-  registerName(*Builder, Callback);
+  registerNames(*Builder, Callback);
   registerPlaces(*Builder, Callback);
 }
 

@@ -4,7 +4,7 @@ use super::{InputArgs, output};
 use anyhow::{Result, anyhow};
 use argvec::{input, llvm, report::Finding};
 use inkwell::context::Context;
-use std::{path::Path, process::ExitCode};
+use std::process::ExitCode;
 
 /// Lists every candidate: what was recognized and how it is rewritten, or why it is not
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let findings = llvm::run_pipeline(&input.module, Some(&input.machine), &pipeline)
         .map_err(|cause| anyhow!("{}: {cause}", input.name))?;
     let text = if args.json { serde_json::to_string_pretty(&findings)? } else { listing(&findings) };
-    output::write(Path::new("-"), (text + "\n").as_bytes())?;
+    output::print((text + "\n").as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }
 

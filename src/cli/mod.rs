@@ -1,7 +1,10 @@
 //! Arguments and printing. Each subcommand has a file with its `Args` and its `run`.
 
+mod completions;
 mod explain;
+mod flags;
 mod output;
+mod plugin_path;
 mod rewrite;
 
 use argvec::input::Request;
@@ -26,6 +29,9 @@ Examples:
 enum Command {
     Rewrite(rewrite::Args),
     Explain(explain::Args),
+    Flags(flags::Args),
+    PluginPath(plugin_path::Args),
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -33,6 +39,9 @@ impl Command {
         match self {
             Self::Rewrite(args) => rewrite::run(args),
             Self::Explain(args) => explain::run(args),
+            Self::Flags(args) => flags::run(args),
+            Self::PluginPath(args) => plugin_path::run(args),
+            Self::Completions(args) => completions::run(args),
         }
     }
 }

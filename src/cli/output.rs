@@ -11,11 +11,16 @@ pub fn is_stdout(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// Writes `bytes` to standard output.
+pub fn print(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout();
+    stdout.write_all(bytes).and_then(|()| stdout.flush()).context("<stdout>: cannot write")
+}
+
 /// Writes `bytes` to `path`, or to standard output for `-`. A file is replaced whole or not at all.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     if is_stdout(path) {
-        let mut stdout = io::stdout();
-        return stdout.write_all(bytes).and_then(|()| stdout.flush()).context("<stdout>: cannot write");
+        return print(bytes);
     }
     replace(path, bytes).with_context(|| format!("{}: cannot write", path.display()))
 }

@@ -23,6 +23,12 @@ pub struct Args {
     /// Write text instead of bitcode
     #[arg(short = 'S', long)]
     text: bool,
+    /// Leave loops alone
+    #[arg(long)]
+    no_loops: bool,
+    /// Leave chains alone
+    #[arg(long)]
+    no_chains: bool,
     #[command(flatten)]
     target: TargetArgs,
 }
@@ -40,8 +46,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
     );
     let context = Context::create();
     let input = input::load(&context, &request)?;
-    llvm::run_pipeline(&input.module, Some(&input.machine), "argvec,verify")
-        .map_err(|cause| anyhow!("{name}: {cause}"))?;
+    let pipeline = match (args.no_loops, args.no_chains) {
+        (false, false) => "argvec,verify",
+        (false, true) => "argvec-loops,verify",
+        (true, false) => "argvec-chains,verify",
+        (true, true) => "verify",
+    };
+    llvm::run_pipeline(&input.module, Some(&input.machine), pipeline).map_err(|cause| anyhow!("{name}: {cause}"))?;
     if args.text {
         output::write(&args.output, input.module.print_to_string().to_bytes())?;
     } else {

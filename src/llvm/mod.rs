@@ -20,7 +20,7 @@ pub use builder::Builder;
 pub use inkwell::llvm_sys::LLVMOpcode as Opcode;
 pub use inkwell::{FloatPredicate, IntPredicate};
 pub use loops::{Location, Loop};
-pub use pipeline::{Stage, run_pipeline};
+pub use pipeline::{Options, Stage, run_pipeline};
 pub use scev::{Predicate, Scev};
 pub use target::{demangle, has_feature, initialize, knows_cpu};
 pub use types::Type;

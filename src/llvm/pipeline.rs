@@ -19,9 +19,19 @@ pub enum Stage {
     AfterVectorizers,
 }
 
+/// Which rewrites the user has left switched on.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Options {
+    /// Whether loops may be rewritten.
+    pub loops: bool,
+    /// Whether chains may be rewritten.
+    pub chains: bool,
+}
+
 #[repr(C)]
 struct Callback<'a> {
-    run: extern "C" fn(Option<&mut Vec<Finding>>, &Unit, Stage) -> bool,
+    run: extern "C" fn(Option<&mut Vec<Finding>>, &Unit, Stage, Options) -> bool,
     findings: Option<&'a mut Vec<Finding>>,
 }
 
@@ -35,8 +45,8 @@ unsafe extern "C" {
     ) -> LLVMErrorRef;
 }
 
-extern "C" fn run(findings: Option<&mut Vec<Finding>>, unit: &Unit, stage: Stage) -> bool {
-    let outcome = pass::run(unit, stage);
+extern "C" fn run(findings: Option<&mut Vec<Finding>>, unit: &Unit, stage: Stage, options: Options) -> bool {
+    let outcome = pass::run(unit, stage, options);
     if let Some(findings) = findings {
         findings.extend(outcome.findings);
     }
@@ -67,6 +77,7 @@ struct PluginInfo {
     name: *const c_char,
     version: *const c_char,
     register: extern "C" fn(*mut c_void),
+    #[cfg(feature = "llvm22")]
     before_code_generation: *const c_void,
 }
 
@@ -76,11 +87,19 @@ extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     extern "C" fn register(builder: *mut c_void) {
         unsafe { ArgvecRegister(builder, Callback { run, findings: None }) }
     }
+    let (host, ..) = inkwell::support::get_llvm_version();
+    let own = env!("ARGVEC_LLVM");
+    if host.to_string() != own {
+        eprintln!("argvec: this plugin is built for LLVM {own}, but was loaded into LLVM {host}");
+        // There is no way to return a refusal: even the size of the result depends on the version.
+        std::process::exit(1);
+    }
     PluginInfo {
-        api_version: 2,
+        api_version: if cfg!(feature = "llvm22") { 2 } else { 1 },
         name: c"argvec".as_ptr(),
         version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
         register,
+        #[cfg(feature = "llvm22")]
         before_code_generation: std::ptr::null(),
     }
 }
