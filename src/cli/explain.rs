@@ -1,9 +1,8 @@
 //! `argvec explain`.
 
-use super::{InputArgs, output};
+use super::{InputArgs, fatal, output};
 use anyhow::{Result, anyhow};
 use argvec::{input, llvm, report::Finding};
-use inkwell::context::Context;
 use std::process::ExitCode;
 
 /// Lists every candidate: what was recognized and how it is rewritten, or why it is not
@@ -21,7 +20,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let context = Context::create();
+    let context = fatal::context();
     let input = input::load_unoptimized(&context, &args.input.request())?;
     // A source file takes the road that it takes in a compiler with the plugin.
     let pipeline = if input.is_source { format!("default<O{}>", input.level) } else { "argvec".into() };

@@ -2,6 +2,7 @@
 
 mod completions;
 mod explain;
+mod fatal;
 mod flags;
 mod output;
 mod plugin_path;
@@ -9,7 +10,7 @@ mod rewrite;
 
 use argvec::input::Request;
 use clap::{CommandFactory, FromArgMatches, Parser};
-use std::ffi::{CStr, OsString, c_char};
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::{fmt::Display, path::PathBuf, process::ExitCode};
 
@@ -58,7 +59,9 @@ struct TargetArgs {
 
 impl TargetArgs {
     fn request(&self, path: PathBuf) -> Request {
-        Request { target: self.target.clone(), cpu: self.cpu.clone(), ..Request::new(path) }
+        let request = Request { target: self.target.clone(), cpu: self.cpu.clone(), ..Request::new(path) };
+        fatal::blame(request.name());
+        request
     }
 }
 
@@ -82,12 +85,8 @@ impl InputArgs {
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
-    // SAFETY: the handler does not return, and an ignored signal has no handler.
-    unsafe {
-        inkwell::support::error_handling::install_fatal_error_handler(exit_on_fatal_error);
-        // A file size limit then shows as a failed write.
-        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
-    }
+    // SAFETY: no handler is installed. A file size limit then shows as a failed write.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
     let (major, minor, patch) = inkwell::support::get_llvm_version();
     let version = format!("{} (LLVM {major}.{minor}.{patch})", env!("CARGO_PKG_VERSION"));
     let matches = Command::command().version(version).get_matches();
@@ -109,12 +108,4 @@ fn is_closed_pipe(error: &(dyn std::error::Error + 'static)) -> bool {
 fn complain(message: impl Display) {
     // There is nowhere left to report a failure of this.
     let _ = writeln!(io::stderr(), "argvec: {}", output::printable(message.to_string().trim_end()));
-}
-
-extern "C" fn exit_on_fatal_error(reason: *const c_char) {
-    // SAFETY: LLVM passes a C string. Exit handlers are skipped because LLVM is in no state to run them.
-    unsafe {
-        complain(format_args!("LLVM cannot handle the input: {}", CStr::from_ptr(reason).to_string_lossy()));
-        libc::_exit(BAD_INPUT.into());
-    }
 }

@@ -2,12 +2,20 @@
 
 use anyhow::{Context, Result};
 use std::fs::{self, File, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::io::{self, IsTerminal, Write};
+use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::Path;
 
-/// Whether `path` stands for standard output.
-pub fn is_stdout(path: &Path) -> bool {
+/// Whether writing to `path` would write to a terminal.
+pub fn is_terminal(path: &Path) -> bool {
+    if is_stdout(path) {
+        return io::stdout().is_terminal();
+    }
+    let is_device = fs::metadata(path).is_ok_and(|file| file.file_type().is_char_device());
+    is_device && File::options().write(true).open(path).is_ok_and(|device| device.is_terminal())
+}
+
+fn is_stdout(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 

@@ -1,10 +1,8 @@
 //! `argvec rewrite`.
 
-use super::{TargetArgs, output};
+use super::{TargetArgs, fatal, output};
 use anyhow::{Result, anyhow, ensure};
 use argvec::{input, llvm};
-use inkwell::context::Context;
-use std::io::{self, IsTerminal};
 use std::{path::PathBuf, process::ExitCode};
 
 /// Rewrites a module of LLVM IR
@@ -41,10 +39,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         "{name}: a source file, not LLVM IR; compile it with the plugin (see `argvec flags`) or with -emit-llvm"
     );
     ensure!(
-        args.text || !output::is_stdout(&args.output) || !io::stdout().is_terminal(),
-        "<stdout>: bitcode is not written to a terminal; add -S for text"
+        args.text || !output::is_terminal(&args.output),
+        "{name}: bitcode is not written to a terminal; add -S for text"
     );
-    let context = Context::create();
+    let context = fatal::context();
     let input = input::load(&context, &request)?;
     let pipeline = match (args.no_loops, args.no_chains) {
         (false, false) => "argvec,verify",

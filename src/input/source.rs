@@ -55,7 +55,7 @@ impl Language {
         let program = command.get_program().display().to_string();
         let output = command.output().map_err(|cause| format!("cannot run {program}: {cause}"))?;
         if !output.status.success() {
-            return Err(first_error(&String::from_utf8_lossy(&output.stderr), &request.name()));
+            return Err(first_error(&String::from_utf8_lossy(&output.stderr), &request.path));
         }
         Ok((fs::read(bitcode).map_err(|_| format!("with these flags {program} writes no bitcode"))?, level))
     }
@@ -139,10 +139,12 @@ impl Language {
 }
 
 /// The first line of a compiler's report that says where something is wrong, or else what.
-fn first_error(report: &str, name: &str) -> Fault {
+fn first_error(report: &str, path: &Path) -> Fault {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
     let errors = || report.lines().filter(|line| line.contains("error") && !line.starts_with("BISECT"));
     let placed = errors().find_map(|line| {
-        let mut parts = line.strip_prefix(name)?.strip_prefix(':')?.splitn(3, ':');
+        let (file, rest) = line.split_once(':')?;
+        let mut parts = Path::new(file).ends_with(&*name).then_some(rest)?.splitn(3, ':');
         let position = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
         Some(Fault { position: Some(position), cause: parts.next()?.trim().trim_start_matches("error: ").into() })
     });

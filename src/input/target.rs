@@ -6,6 +6,7 @@ use inkwell::attributes::AttributeLoc::Function;
 use inkwell::targets::{CodeModel, RelocMode, Target, TargetMachine, TargetTriple};
 use inkwell::{OptimizationLevel, module::Module, values::FunctionValue};
 use std::collections::HashMap;
+use target_lexicon::{OperatingSystem, Triple, Vendor};
 
 /// The machine that generates position-independent code for `triple` and `cpu`. An empty `cpu` is the baseline.
 pub fn machine(triple: &str, cpu: &str) -> Result<TargetMachine, String> {
@@ -61,9 +62,11 @@ pub struct Choice {
 impl Choice {
     /// Reads the options.
     pub fn new(request: &Request) -> Result<Self, String> {
-        let normalize = |triple: &String| match triple.parse::<target_lexicon::Triple>() {
-            // LLVM itself takes any word for a vendor or a system.
-            Err(_) => Err(format!("unknown target triple '{triple}'")),
+        // LLVM itself takes any word for a system, and then target-lexicon takes it for a vendor.
+        let normalize = |triple: &String| match triple.parse() {
+            Err(_) | Ok(Triple { vendor: Vendor::Custom(_), operating_system: OperatingSystem::Unknown, .. }) => {
+                Err(format!("unknown target triple '{triple}'"))
+            }
             Ok(_) => Ok(text(&TargetMachine::normalize_triple(&TargetTriple::create(triple)))),
         };
         let (cpu, features) = match request.cpu.as_deref() {

@@ -1,0 +1,140 @@
+//! Builds and runs a small project with the plugin in every host, and looks for the rewritten loop in its machine code.
+
+mod tools;
+
+use tools::Shell;
+
+const CLANG: &str = "clang -O2 $(argvec flags clang)";
+
+/// Whether `program` takes a vector minimum of 16-bit keys. It must be right either way.
+#[track_caller]
+fn is_vectorized(shell: &Shell, program: &str) -> bool {
+    let run = shell.ok(&format!("./{program}"));
+    assert_eq!((run.stdout.as_str(), run.stderr.as_str()), ("2000 right\n", ""));
+    let code = shell.ok(&format!("llvm-objdump -d {program}")).stdout;
+    code.contains("pminsw") || code.contains("smin\tv")
+}
+
+/// Whether `script` builds a vectorized `a.out` from the native project.
+#[track_caller]
+fn vectorizes(script: &str) -> bool {
+    let shell = Shell::with_project("native");
+    shell.ok(script);
+    is_vectorized(&shell, "a.out")
+}
+
+#[test]
+fn clang_at_every_level_that_wants_speed() {
+    assert!(!vectorizes("clang -O3 main.c quietest.c"), "without the plugin");
+    for (level, expected) in [("0", false), ("1", true), ("2", true), ("3", true), ("s", false)] {
+        assert_eq!(vectorizes(&format!("{CLANG} -O{level} main.c quietest.c")), expected, "-O{level}");
+    }
+}
+
+#[test]
+fn clang_for_cpp() {
+    assert!(!vectorizes("clang -O2 main.c quietest.cpp"));
+    assert!(vectorizes("clang++ -O2 $(argvec flags clang) -c quietest.cpp; clang main.c quietest.o"));
+}
+
+#[test]
+fn flang() {
+    assert!(!vectorizes("flang -O2 -c quietest.f90; clang main.c quietest.o"));
+    assert!(vectorizes("flang -O2 $(argvec flags flang) -c quietest.f90; clang main.c quietest.o"));
+}
+
+#[test]
+fn lto_with_the_flag_at_either_step_or_both() {
+    for mode in ["thin", "full"] {
+        for (at_compile, at_link) in [(false, false), (true, false), (false, true), (true, true)] {
+            let compile = if at_compile { CLANG } else { "clang -O2" };
+            let link = if at_link { "$(argvec flags lld)" } else { "-fuse-ld=lld" };
+            let script = format!("{compile} -flto={mode} -c *.c; clang -O2 -flto={mode} {link} *.o");
+            assert_eq!(vectorizes(&script), at_compile || at_link, "{script}");
+        }
+    }
+}
+
+#[test]
+fn cmake_finds_an_installed_package() {
+    let shell = Shell::with_project("native");
+    shell.ok(r#"install -D "$(command -v argvec)" prefix/bin/argvec; PATH=$PWD/prefix/bin:$PATH
+        argvec plugin-path
+        CC=clang CXX=clang++ cmake -B build -DCMAKE_BUILD_TYPE=Release; cmake --build build"#);
+    assert!(is_vectorized(&shell, "build/in-c"));
+    assert!(is_vectorized(&shell, "build/in-cpp"));
+
+    let with_gcc = shell.run("CC=gcc CXX=g++ cmake -B other -Dargvec_DIR=$PWD/prefix/lib/argvec");
+    assert_eq!(with_gcc.code, Some(1));
+    assert!(with_gcc.stderr.contains("argvec needs clang or flang"), "{with_gcc:?}");
+}
+
+#[test]
+fn cargo() {
+    let shell = Shell::with_project("cargo");
+    for (environment, expected) in [
+        ("RUSTFLAGS=", false),
+        ("RUSTFLAGS=$(argvec flags rustc)", true),
+        ("RUSTFLAGS=$(argvec flags rustc-nightly) RUSTC_BOOTSTRAP=1", true),
+    ] {
+        shell.ok(&format!("{environment} cargo build --release"));
+        assert_eq!(is_vectorized(&shell, "target/release/quietest"), expected, "{environment}");
+    }
+}
+
+#[test]
+fn debug_info_is_valid_and_changes_no_instruction() {
+    assert!(vectorizes(&format!(
+        "{CLANG} -c quietest.c -o plain.o; {CLANG} -g -c quietest.c; llvm-dwarfdump --verify quietest.o
+        llvm-objcopy --dump-section .text=plain plain.o; llvm-objcopy --dump-section .text=debug quietest.o
+        cmp plain debug; clang main.c quietest.o"
+    )));
+}
+
+#[test]
+fn sanitizers_report_nothing() {
+    for sanitizer in ["address", "undefined", "memory", "thread"] {
+        let shell = Shell::with_project("native");
+        let remarks = shell.ok(&format!("{CLANG} -fsanitize={sanitizer} -Rpass=argvec main.c quietest.c")).stderr;
+        assert!(remarks.contains("loop rewritten"), "{sanitizer}: {remarks}");
+        let run = shell.ok("./a.out");
+        assert_eq!((run.stdout.as_str(), run.stderr.as_str()), ("2000 right\n", ""), "{sanitizer}");
+    }
+}
+
+#[test]
+fn remarks_and_records_name_the_loop() {
+    let shell = Shell::with_project("native");
+    let remarks = shell.ok(&format!("{CLANG} -Rpass=argvec -fsave-optimization-record -c quietest.c")).stderr;
+    assert!(remarks.starts_with("quietest.c:9:3: remark: loop rewritten"), "{remarks}");
+    let record = shell.ok("grep -B1 -A3 'Pass: *argvec' quietest.opt.yaml").stdout;
+    assert!(record.starts_with("--- !Passed") && record.contains("Line: 9"), "{record}");
+}
+
+#[test]
+fn the_pragma_keeps_a_loop_scalar() {
+    assert!(!vectorizes(&format!("{CLANG} -DSCALAR main.c quietest.c")));
+}
+
+#[test]
+fn the_loop_switch_reaches_compilers_and_linkers() {
+    for (switch, expected) in [("argvec-loops", false), ("argvec-chains", true)] {
+        assert_eq!(vectorizes(&format!("{CLANG} -mllvm -opt-disable={switch} main.c quietest.c")), expected);
+        let link = format!("clang -O2 -flto=thin $(argvec flags lld) -Wl,-mllvm,-opt-disable={switch} *.c");
+        assert_eq!(vectorizes(&link), expected);
+
+        let shell = Shell::with_project("cargo");
+        shell.ok(&format!(
+            "RUSTC_BOOTSTRAP=1 rustc -O $(argvec flags rustc-nightly) -Cllvm-args=-opt-disable={switch} src/main.rs"
+        ));
+        assert_eq!(is_vectorized(&shell, "main"), expected);
+    }
+}
+
+#[test]
+fn the_wrong_llvm_is_named() {
+    let other = if cfg!(feature = "llvm19") { 22 } else { 19 };
+    let outcome = Shell::with_project("native").run(&format!("clang-{other} -O2 $(argvec flags clang) -c quietest.c"));
+    assert_eq!(outcome.code, Some(1));
+    assert!(outcome.stderr.contains(&format!("was loaded into LLVM {other}")), "{outcome:?}");
+}
