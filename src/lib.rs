@@ -1,9 +1,14 @@
 //! A vectorizer for loops that select a minimum or maximum, and for chains of adjacent loads and stores.
 
+pub mod analysis;
+pub mod emit;
+pub mod expr;
 pub mod input;
 pub mod llvm;
 pub mod pass;
+pub mod plan;
 pub mod report;
+pub mod target;
 
 // Only the plugin goes without LLVM; `build.rs` cannot add it to unit tests.
 #[cfg(test)]

@@ -1,7 +1,12 @@
 //! The pass: analysis, plan and emission, in that order. The plugin and the binary both run it.
 
-use crate::llvm::{Options, Stage, Unit};
-use crate::report::Finding;
+use crate::analysis::{self, Refusal, Selection, Strategy};
+use crate::emit::{self, Prepared, flow::REWRITTEN};
+use crate::llvm::{Loop, Options, Stage, Unit};
+use crate::plan::{Plan, Shape};
+use crate::report::{Finding, Kind, Verdict};
+use crate::target::Target;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// What one run did to one function.
 #[derive(Default)]
@@ -13,6 +18,87 @@ pub struct Outcome {
 }
 
 /// Rewrites one function.
-pub fn run(_unit: &Unit, _stage: Stage, _options: Options) -> Outcome {
-    Outcome::default()
+pub fn run(unit: &Unit, stage: Stage, options: Options) -> Outcome {
+    let mut outcome = Outcome::default();
+    if options.loops && stage != Stage::AfterVectorizers {
+        rewrite_loops(unit, &mut outcome);
+    }
+    outcome
+}
+
+/// Runs an analysis, which changes no IR, so that a fault in it only costs the rewrite.
+pub fn contained<T>(analysis: impl FnOnce() -> Option<Result<T, Refusal>>) -> Option<Result<T, Refusal>> {
+    catch_unwind(AssertUnwindSafe(analysis)).unwrap_or_else(|fault| {
+        let message = fault.downcast_ref::<&str>().copied().or(fault.downcast_ref::<String>().map(String::as_str));
+        Some(Err(Refusal::Internal(message.unwrap_or("no message").into())))
+    })
+}
+
+/// Plans a loop. `None` means that it is no candidate.
+fn plan(unit: &Unit, subject: Loop) -> Option<Result<(Selection<'_>, Plan), Refusal>> {
+    if !subject.is_innermost()
+        || subject.property(REWRITTEN).is_some()
+        || subject.property("llvm.loop.isvectorized") == Some(1)
+    {
+        return None;
+    }
+    contained(|| {
+        let selection = analysis::analyze(unit, subject)?;
+        Some(Target::of(unit).and_then(|target| {
+            if subject.property("llvm.loop.vectorize.width") == Some(1)
+                || subject.property("llvm.loop.vectorize.enable") == Some(0)
+            {
+                return Err(Refusal::TurnedOff);
+            }
+            if unit.is_cold(subject.header()) {
+                return Err(Refusal::Cold);
+            }
+            let selection = selection?;
+            let plan = Plan::new(Shape::of(&selection), target)?;
+            Ok((selection, plan))
+        }))
+    })
+}
+
+/// The loops go through each step together, because emission invalidates LLVM's analyses, and computing them again
+/// for each loop would take quadratic time.
+fn rewrite_loops(unit: &Unit, outcome: &mut Outcome) {
+    let mut announce = |subject: Loop, verdict: Verdict| {
+        outcome.findings.push(Finding::announce(unit, Kind::Loop, subject.header(), subject.location(), verdict));
+    };
+    let refused = |refusal: Refusal| Verdict::Refused { reason: refusal.to_string() };
+    // Nothing is touched until a loop is known to be accepted.
+    let mut accepted = Vec::new();
+    for subject in unit.loops() {
+        match plan(unit, subject) {
+            Some(Ok(_)) => accepted.push(subject),
+            Some(Err(refusal)) => announce(subject, refused(refusal)),
+            None => {}
+        }
+    }
+    accepted.iter().for_each(|&subject| unit.canonicalize(subject));
+    let prepare = |&subject: &Loop| {
+        let (selection, plan) = plan(unit, subject).unwrap_or(Err(Refusal::ControlFlow))?;
+        let verdict = Verdict::Rewritten {
+            recognized: selection.describe(),
+            strategy: if matches!(selection.strategy, Strategy::Scan(_)) { "scan" } else { "screen" }.into(),
+            lanes: plan.lanes,
+            boundaries: plan.boundaries(),
+        };
+        Ok((Prepared::new(selection, plan, subject.preheader().ok_or(Refusal::ControlFlow)?), verdict))
+    };
+    let prepared: Vec<Result<(Prepared, Verdict), Refusal>> = accepted.iter().map(prepare).collect();
+    let mut ready = Vec::new();
+    for (&subject, prepared) in accepted.iter().zip(prepared) {
+        match prepared.and_then(|prepared| if prepared.0.is_intact() { Ok(prepared) } else { Err(Refusal::TooComplex) })
+        {
+            Ok((prepared, verdict)) => {
+                announce(subject, verdict);
+                ready.push(prepared);
+            }
+            Err(refusal) => announce(subject, refused(refusal)),
+        }
+    }
+    emit::tidy(&ready.into_iter().flat_map(Prepared::emit).collect::<Vec<_>>());
+    outcome.changed |= !accepted.is_empty();
 }

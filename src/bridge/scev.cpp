@@ -1,6 +1,7 @@
 // ScalarEvolution and its expander. A null SCEV means "could not compute".
 #include "bridge.h"
 
+#include "llvm-c/Core.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
@@ -60,17 +61,36 @@ const SCEV *ArgvecScevAssumeAffine(ArgvecUnit *Unit, const SCEV *S, Loop *L, Arg
   return Recurrence;
 }
 
-const SCEV *ArgvecScevReplace(ArgvecUnit *Unit, const SCEV *S, Value *Old, const SCEV *New) {
-  ValueToSCEVMapTy Map{{Old, New}};
-  return SCEVParameterRewriter::rewrite(S, evolution(Unit), Map);
+// `Opcode` is the C API's. Null for operations that scalar evolution has no form for.
+const SCEV *ArgvecScevCombine(ArgvecUnit *Unit, LLVMOpcode Opcode, Type *Result, const SCEV **Operands) {
+  ScalarEvolution &SE = evolution(Unit);
+  switch (Opcode) {
+  case LLVMAdd:
+    return SE.getAddExpr(Operands[0], Operands[1]);
+  case LLVMSub:
+    return computed(SE.getMinusSCEV(Operands[0], Operands[1]));
+  case LLVMMul:
+    return SE.getMulExpr(Operands[0], Operands[1]);
+  case LLVMTrunc:
+    return SE.getTruncateExpr(Operands[0], Result);
+  case LLVMZExt:
+    return SE.getZeroExtendExpr(Operands[0], Result);
+  case LLVMSExt:
+    return SE.getSignExtendExpr(Operands[0], Result);
+  default:
+    return nullptr;
+  }
 }
 
-// An upper bound on the back edges taken, provided that the listed predicates hold.
-const SCEV *ArgvecMaxBackEdges(ArgvecUnit *Unit, Loop *L, ArgvecList Predicates) {
-  if (const SCEV *Plain = computed(evolution(Unit).getSymbolicMaxBackedgeTakenCount(L)))
-    return Plain;
+const SCEV *ArgvecMaxBackEdges(ArgvecUnit *Unit, Loop *L) {
+  return computed(evolution(Unit).getSymbolicMaxBackedgeTakenCount(L));
+}
+
+// The back edges taken, provided that the listed predicates hold. The predicated *maximum* is no substitute: it is
+// cached, and lists its predicates only the first time that it is asked for.
+const SCEV *ArgvecAssumeBackEdges(ArgvecUnit *Unit, Loop *L, ArgvecList Predicates) {
   SmallVector<const SCEVPredicate *, 4> Needed;
-  const SCEV *Count = evolution(Unit).getPredicatedSymbolicMaxBackedgeTakenCount(L, Needed);
+  const SCEV *Count = evolution(Unit).getPredicatedBackedgeTakenCount(L, Needed);
   Predicates.extend(Needed);
   return computed(Count);
 }
@@ -81,7 +101,6 @@ const SCEV *ArgvecExitCount(ArgvecUnit *Unit, Loop *L, BasicBlock *Exiting) {
   return computed(evolution(Unit).getExitCount(L, Exiting));
 }
 
-void ArgvecForgetLoop(ArgvecUnit *Unit, Loop *L) { evolution(Unit).forgetLoop(L); }
 bool ArgvecScevIsExpandable(ArgvecUnit *Unit, const SCEV *S) { return expander(Unit).isSafeToExpand(S); }
 
 Value *ArgvecScevExpand(ArgvecUnit *Unit, const SCEV *S, Instruction *Before) {

@@ -2,6 +2,7 @@
 #include "bridge.h"
 
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -26,6 +27,7 @@ bool ArgvecConstantBits(Value *V, uint64_t *Bits) {
   return Wide.getBitWidth() <= 64;
 }
 
+Value *ArgvecSplatValue(Value *V) { return getSplatValue(V); }
 bool ArgvecHasSideEffects(Instruction *I) { return I->mayHaveSideEffects(); }
 bool ArgvecReadsMemory(Instruction *I) { return I->mayReadFromMemory(); }
 bool ArgvecIsVolatileOrAtomic(Instruction *I) { return I->isVolatile() || I->isAtomic(); }

@@ -50,6 +50,11 @@ impl Block {
         }
     }
 
+    /// Moves this block in front of `other` in the layout.
+    pub fn move_before(self, other: Self) {
+        unsafe { LLVMMoveBasicBlockBefore(self.0, other.0) }
+    }
+
     /// Copies `blocks` in front of this one. The copies refer to each other, and to the same outside values.
     pub fn clone_before(self, blocks: &[Self]) -> Vec<Self> {
         ffi::collect(Self, |list| unsafe { ArgvecCloneBlocks(blocks.as_ptr(), blocks.len(), self, list) })

@@ -57,6 +57,11 @@ impl Builder {
         self.restore_location();
     }
 
+    /// Inserts at the top of `block` from now on.
+    pub fn move_to_start(&self, block: Block) {
+        block.instructions().next().map_or_else(|| self.move_to_end(block), |first| self.move_before(first));
+    }
+
     fn restore_location(&self) {
         unsafe { LLVMSetCurrentDebugLocation2(self.raw, self.location.map_or(ptr::null_mut(), |location| location.0)) }
     }

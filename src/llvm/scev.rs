@@ -1,7 +1,7 @@
 //! LLVM's scalar evolution: how integers and addresses change from one iteration to the next.
 
 use super::ffi::{self, List};
-use super::{Block, Loop, Type, Unit, Value};
+use super::{Block, Loop, Opcode, Type, Unit, Value};
 use inkwell::llvm_sys::prelude::LLVMValueRef;
 use std::{ffi::c_void, ptr};
 
@@ -14,11 +14,11 @@ unsafe extern "C" {
     fn ArgvecScevPlus(unit: &Unit, scev: Scev, offset: i64) -> Scev;
     fn ArgvecScevAffine(unit: &Unit, scev: Scev, subject: Loop, start: &mut Scev, step: &mut Scev) -> bool;
     fn ArgvecScevAssumeAffine(unit: &Unit, scev: Scev, subject: Loop, predicates: List) -> *mut c_void;
-    fn ArgvecScevReplace(unit: &Unit, scev: Scev, old: Value, new: Scev) -> Scev;
-    fn ArgvecMaxBackEdges(unit: &Unit, subject: Loop, predicates: List) -> *mut c_void;
+    fn ArgvecScevCombine(unit: &Unit, opcode: Opcode, result: Type, operands: *const Scev) -> *mut c_void;
+    fn ArgvecMaxBackEdges(unit: &Unit, subject: Loop) -> *mut c_void;
+    fn ArgvecAssumeBackEdges(unit: &Unit, subject: Loop, predicates: List) -> *mut c_void;
     fn ArgvecConstantMaxTrips(unit: &Unit, subject: Loop) -> u32;
     fn ArgvecExitCount(unit: &Unit, subject: Loop, exiting: Block) -> *mut c_void;
-    fn ArgvecForgetLoop(unit: &Unit, subject: Loop);
     fn ArgvecScevIsExpandable(unit: &Unit, scev: Scev) -> bool;
     fn ArgvecScevExpand(unit: &Unit, scev: Scev, before: Value) -> Value;
     fn ArgvecPredicateExpand(unit: &Unit, predicate: Predicate, before: Value) -> Value;
@@ -78,14 +78,19 @@ impl Unit {
         with_predicates(|list| unsafe { ArgvecScevAssumeAffine(self, scev, subject, list) })
     }
 
-    /// `scev` with `new` where it has the opaque value `old`.
-    pub fn replace(&self, scev: Scev, old: Value, new: Scev) -> Scev {
-        unsafe { ArgvecScevReplace(self, scev, old, new) }
+    /// The expression for a wrapping sum, difference or product, or an integer cast, of as many operands as it takes.
+    pub fn combine(&self, opcode: Opcode, result: Type, operands: &[Scev]) -> Option<Scev> {
+        ffi::optional(Scev, unsafe { ArgvecScevCombine(self, opcode, result, operands.as_ptr()) })
     }
 
-    /// The iteration, from 0, in which the loop ends at the latest, and what must hold for that.
-    pub fn last_iteration(&self, subject: Loop) -> Option<(Scev, Vec<Predicate>)> {
-        with_predicates(|list| unsafe { ArgvecMaxBackEdges(self, subject, list) })
+    /// The iteration, from 0, in which the loop ends at the latest.
+    pub fn last_iteration(&self, subject: Loop) -> Option<Scev> {
+        ffi::optional(Scev, unsafe { ArgvecMaxBackEdges(self, subject) })
+    }
+
+    /// The iteration in which the loop ends, and what must hold for that.
+    pub fn assume_last_iteration(&self, subject: Loop) -> Option<(Scev, Vec<Predicate>)> {
+        with_predicates(|list| unsafe { ArgvecAssumeBackEdges(self, subject, list) })
     }
 
     /// A small constant bound on the number of iterations.
@@ -96,11 +101,6 @@ impl Unit {
     /// Whether the iteration in which `exiting` first leaves the loop is known before the loop starts.
     pub fn is_counted_exit(&self, subject: Loop, exiting: Block) -> bool {
         !unsafe { ArgvecExitCount(self, subject, exiting) }.is_null()
-    }
-
-    /// Drops what is cached about a loop.
-    pub fn forget(&self, subject: Loop) {
-        unsafe { ArgvecForgetLoop(self, subject) }
     }
 
     /// Whether computing `scev` cannot trap.

@@ -7,6 +7,7 @@ use std::{borrow::Cow, iter};
 
 unsafe extern "C" {
     fn ArgvecConstantBits(value: Value, bits: &mut u64) -> bool;
+    fn ArgvecSplatValue(value: Value) -> LLVMValueRef;
     fn ArgvecHasSideEffects(instruction: Value) -> bool;
     fn ArgvecReadsMemory(instruction: Value) -> bool;
     fn ArgvecIsVolatileOrAtomic(instruction: Value) -> bool;
@@ -58,6 +59,11 @@ impl Value {
     pub fn constant_bits(self) -> Option<u64> {
         let mut bits = 0;
         unsafe { ArgvecConstantBits(self, &mut bits) }.then_some(bits)
+    }
+
+    /// The same for a vector with one constant in every lane, too.
+    pub fn splat_constant(self) -> Option<u64> {
+        ffi::optional(Self, unsafe { ArgvecSplatValue(self) }).unwrap_or(self).constant_bits()
     }
 
     /// An integer constant of at most 64 bits, read as signed.
@@ -163,6 +169,12 @@ impl Value {
         (id != 0).then(|| unsafe { ArgvecIntrinsicName(id) }.to_str())
     }
 
+    /// An instruction's name for messages: its callee or its opcode.
+    pub fn describe(self) -> String {
+        let opcode = || self.opcode().map(|opcode| format!("{opcode:?}").replacen("LLVM", "", 1).to_lowercase());
+        format!("`{}`", self.callee().map(Self::name).or_else(opcode).unwrap_or_default())
+    }
+
     /// A GEP's offset in bytes: a constant, and indexes with their scales.
     pub fn gep_offset(self) -> Option<(i64, Vec<(Self, Self)>)> {
         let (mut constant, mut known) = (0, false);
@@ -253,6 +265,13 @@ impl Value {
             let context = LLVMGetTypeContext(self.ty().0);
             let kind = LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), kind.len() as u32);
             LLVMSetMetadata(self.0, kind, std::ptr::null_mut());
+        }
+    }
+
+    /// Sets `nnan` and `nsz` on a float instruction.
+    pub fn ignore_nan_and_zero_sign(self) {
+        if self.opcode().is_some() {
+            unsafe { LLVMSetFastMathFlags(self.0, sys::LLVMFastMathNoNaNs | sys::LLVMFastMathNoSignedZeros) }
         }
     }
 

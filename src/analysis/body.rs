@@ -1,0 +1,94 @@
+//! The loop's shape: whether it is worth a closer look, how it counts, and which of its phis matter.
+
+use super::{Refusal, model::Body};
+use crate::llvm::{Block, Loop, Opcode, Unit, Value};
+use std::collections::HashSet;
+
+/// The most instructions in a loop that is analyzed. Nine turns of a large body fit.
+const MOST_INSTRUCTIONS: usize = 600;
+
+/// Whether an instruction is a min or max intrinsic of any kind.
+pub fn is_min_or_max(instruction: Value) -> bool {
+    instruction.intrinsic().is_some_and(|name| {
+        ["llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax", "llvm.min", "llvm.max"]
+            .iter()
+            .any(|kind| name.starts_with(kind))
+    })
+}
+
+/// Whether an instruction only tells the optimizer or a profiler something, so that skipping it changes nothing.
+pub fn is_annotation(instruction: Value) -> bool {
+    instruction.intrinsic().is_some_and(|name| {
+        matches!(&*name, "llvm.assume" | "llvm.experimental.noalias.scope.decl" | "llvm.prefetch" | "llvm.pseudoprobe")
+    })
+}
+
+/// A quick test that needs no analysis: the loop loads, and keeps something that it chooses or loads and stores.
+pub fn may_select(subject: Loop, blocks: &[Block]) -> bool {
+    let all = |opcode: Opcode| blocks.iter().flat_map(|block| block.instructions()).filter(move |at| at.is(opcode));
+    let chooses = |value: Value| {
+        subject.defines(value)
+            && (value.is(Opcode::LLVMSelect)
+                || is_min_or_max(value)
+                || value.is(Opcode::LLVMPHI) && value.block() != Some(subject.header()))
+    };
+    let loaded: HashSet<Value> = all(Opcode::LLVMLoad).map(|load| load.operand(0)).collect();
+    let keeps_in_phi = subject.header().phis().any(|phi| phi.operands().any(chooses));
+    let keeps_in_memory =
+        all(Opcode::LLVMStore).any(|store| !subject.defines(store.operand(1)) && loaded.contains(&store.operand(1)));
+    !loaded.is_empty() && (keeps_in_phi || keeps_in_memory)
+}
+
+/// The instructions that an effect, a trap or a use after the loop depends on.
+pub fn live_instructions(subject: Loop, blocks: &[Block]) -> HashSet<Value> {
+    let matters = |&instruction: &Value| {
+        let is_pure = instruction.is(Opcode::LLVMPHI) || is_annotation(instruction) || instruction.is_speculatable();
+        !is_pure || instruction.users().any(|user| !subject.defines(user))
+    };
+    let mut pending: Vec<Value> = blocks.iter().flat_map(|block| block.instructions()).filter(matters).collect();
+    let mut live = HashSet::new();
+    while let Some(instruction) = pending.pop() {
+        if live.insert(instruction) {
+            pending.extend(instruction.operands().filter(|&operand| subject.defines(operand)));
+        }
+    }
+    live
+}
+
+/// Describes the loop's control flow and phis.
+pub fn describe(unit: &Unit, subject: Loop, blocks: Vec<Block>, live: &HashSet<Value>) -> Result<Body, Refusal> {
+    if live.len() > MOST_INSTRUCTIONS {
+        return Err(Refusal::TooComplex);
+    }
+    let latch = subject.latch().ok_or(Refusal::ControlFlow)?;
+    for (position, block) in blocks.iter().enumerate() {
+        // An irreducible cycle inside is no loop to LLVM.
+        if block.terminator().successors().any(|target| blocks[1..=position].contains(&target)) {
+            return Err(Refusal::ControlFlow);
+        }
+    }
+    let (mut inductions, mut carried) = (Vec::new(), Vec::new());
+    for phi in subject.header().phis().filter(|phi| live.contains(phi)) {
+        let counts =
+            |&(start, step): &_| phi.ty().bits() <= 64 && unit.is_expandable(start) && unit.is_expandable(step);
+        match unit.scev(phi).and_then(|scev| unit.start_and_step(scev, subject)).filter(counts) {
+            Some((start, step)) if phi.ty().bits() > 0 => inductions.push((phi, start, step)),
+            _ => carried.push(phi),
+        }
+    }
+    let mut counted_exits = blocks.clone();
+    counted_exits.retain(|block| block.terminator().successors().any(|target| !subject.contains(target)));
+    let (last, predicates) = match (unit.last_iteration(subject), &counted_exits[..]) {
+        // With several exits, what must hold for each to be counted may rule the others out.
+        (None, [_]) => {
+            unit.assume_last_iteration(subject).map_or((None, Vec::new()), |(last, tests)| (Some(last), tests))
+        }
+        (last, _) => {
+            counted_exits.retain(|&block| unit.is_counted_exit(subject, block));
+            (last, Vec::new())
+        }
+    };
+    let last = last.filter(|&last| last.ty().bits() <= 64 && unit.is_expandable(last));
+    counted_exits.retain(|_| last.is_some());
+    Ok(Body { blocks, latch, inductions, carried, counted_exits, last, predicates })
+}

@@ -1,0 +1,217 @@
+//! Describes a loop that selects an extreme, or says why it is refused. Changes no code.
+
+pub mod address;
+mod body;
+mod contest;
+mod lift;
+mod model;
+mod needs;
+mod overlap;
+mod paths;
+mod refine;
+mod refusal;
+mod reroll;
+mod rounding;
+mod scan;
+mod screen;
+
+pub use body::is_annotation;
+pub use contest::{Contest, Rule, Tie};
+pub use model::{Body, Bound, Model};
+pub use needs::{Needs, Stream};
+pub use overlap::Span;
+pub use refusal::Refusal;
+pub use scan::Scan;
+
+use crate::expr::{Graph, Id};
+use crate::llvm::{Loop, Opcode, Unit, Value};
+use model::{Access, Home};
+use needs::{Availability, leaky_guard};
+
+/// How iterations are found that can be skipped.
+pub enum Strategy {
+    /// By the keys alone.
+    Scan(Scan),
+    /// By a test, true for every iteration that may not be quiet.
+    Screen(Id),
+}
+
+impl Strategy {
+    /// Whether a run may end early, at an iteration that must be replayed.
+    pub fn may_stop(&self) -> bool {
+        !matches!(self, Self::Scan(scan) if scan.hazard == Graph::FALSE)
+    }
+}
+
+/// A loop that can be rewritten.
+pub struct Selection<'a> {
+    /// Its expressions.
+    pub graph: Graph<'a>,
+    /// Its blocks and phis.
+    pub body: Body,
+    /// What one iteration does.
+    pub model: Model,
+    /// How iterations are skipped.
+    pub strategy: Strategy,
+    /// What the strategy computes ahead.
+    pub needs: Needs,
+    /// Spans that must not overlap.
+    pub apart: Vec<(Span, Span)>,
+    /// Whether the loop may exit in the middle of what is read ahead.
+    pub speculates: bool,
+}
+
+/// Whether `id` orders something that the iteration loads against the state.
+fn is_selecting_compare(graph: &Graph, id: Id) -> bool {
+    graph.as_compare(id).is_some_and(|compare| compare.1.is_ordering())
+        && graph.states(id) != 0
+        && graph.cone([id]).into_iter().any(|part| graph.as_load(part).is_some() && graph.moves(part))
+}
+
+/// Whether such a compare decides if the state that it looks at is kept.
+fn selects_an_extreme(graph: &Graph, model: &Model) -> bool {
+    model.changes.iter().filter(|change| graph.arms(change.after).contains(&change.before)).any(|change| {
+        let decides = |id: Id| graph.states(id) & graph.states(change.before) != 0 && is_selecting_compare(graph, id);
+        graph.cone([change.after]).into_iter().any(decides)
+    })
+}
+
+/// Whether the loop is only sums and plain reductions, which LLVM vectorizes as well as a scan would.
+fn is_plain_reduction(graph: &Graph, body: &Body, model: &Model) -> bool {
+    let reduces = |change: &model::Change| {
+        let Home::Phi(phi) = change.home else { return false };
+        let is_link = |value: Value| {
+            body::is_min_or_max(value) || value.ty().is_float() && value.fast_math().ignores_nan_and_zero_sign
+        };
+        let in_loop = phi.users().filter(|&user| graph.subject.defines(user));
+        phi.incoming_from(body.latch).is_some_and(|next| next.opcode().is_some() && is_link(next)) && { in_loop }.all(
+            |user| is_link(user) && !user.is(Opcode::LLVMPHI) || user.is(Opcode::LLVMFCmp) && user.users().all(is_link),
+        )
+    };
+    model.events().next().is_none() && body.counted_exits == [body.latch] && model.changes.iter().all(reduces)
+}
+
+/// Analyzes an innermost loop. `None` means that it is no candidate.
+pub fn analyze(unit: &Unit, subject: Loop) -> Option<Result<Selection<'_>, Refusal>> {
+    let blocks = unit.loop_blocks(subject);
+    if !body::may_select(subject, &blocks) {
+        return None;
+    }
+    let live = body::live_instructions(subject, &blocks);
+    let mut graph = Graph::new(unit, subject);
+    let body = body::describe(unit, subject, blocks, &live).ok()?;
+    let (model, obstacle) = lift::lift(&mut graph, &body, &live).ok()?;
+    selects_an_extreme(&graph, &model).then(|| obstacle.map_or_else(|| choose(graph, body, model), Err))
+}
+
+fn choose(mut graph: Graph, body: Body, mut model: Model) -> Result<Selection, Refusal> {
+    refine::assume_packed(&mut graph, &mut model);
+    refine::assume_bounds(&mut graph, &mut model);
+    model = reroll::reroll(&mut graph, &model).unwrap_or(model);
+    refine::normalize_accesses(&mut graph, &mut model)?;
+    refine::separate_commits(&mut graph, &body, &mut model);
+    if is_plain_reduction(&graph, &body, &model) {
+        return Err(Refusal::LeftToLlvm);
+    }
+    let scan = scan::derive(&mut graph, &model).and_then(|(scan, regular)| {
+        let strategy = Strategy::Scan(scan);
+        let requirements = requirements(&mut graph, &regular, &strategy).ok()?;
+        Some((strategy, requirements, regular))
+    });
+    let (strategy, (needs, apart), model) = match scan {
+        Some(scan) => scan,
+        None => {
+            let strategy = Strategy::Screen(screen::derive(&mut graph, &model)?);
+            let requirements = requirements(&mut graph, &model, &strategy)?;
+            (strategy, requirements, model)
+        }
+    };
+    // Without a hazard, a regular state takes no exit and stays regular.
+    let speculates = strategy.may_stop() && !model.exits.is_empty();
+    Ok(Selection { graph, body, model, strategy, needs, apart, speculates })
+}
+
+/// What `strategy` computes ahead, and the spans that must not overlap for that to be right.
+fn requirements(graph: &mut Graph, model: &Model, strategy: &Strategy) -> Result<(Needs, Vec<(Span, Span)>), Refusal> {
+    let mut roots: Vec<Id> = model.committed().chain(model.fills.iter().map(|fill| fill.0)).collect();
+    roots.extend(model.bounds.iter().flat_map(|bound| [bound.counter, bound.limit]));
+    let (active, is_scan, stops_midway) = match strategy {
+        Strategy::Scan(scan) => {
+            roots.extend(scan.widened().chain(scan.regular().map(|fact| fact.0)));
+            let guards = scan.contests.iter().map(|contest| contest.guard);
+            (graph.any(guards.chain([scan.hazard])), true, scan.hazard != Graph::FALSE)
+        }
+        Strategy::Screen(loud) => {
+            roots.push(*loud);
+            (*loud, false, false)
+        }
+    };
+    let available = Availability { model, banned: Vec::new() };
+    let needs = available.gather(graph, roots.iter().copied())?;
+    // A guard trims a run to any iteration, but one that was unrolled can only be left between turns.
+    let is_trimmed = !needs.guards.is_empty();
+    if leaky_guard(graph, model, &needs, active).is_some()
+        || is_trimmed
+            && model.unroll > 1
+            && (stops_midway || model.commits() || needs.streams.iter().any(|stream| stream.has_gaps(graph)))
+    {
+        return Err(Refusal::ConditionalLoad);
+    }
+    // A plain screen skips only iterations that store nothing, and looks no further than the first that does.
+    if !is_scan && !is_trimmed && model.fills.is_empty() && !model.has_echo {
+        return Ok((needs, Vec::new()));
+    }
+    let reads: Vec<&Access> = model.reads.iter().filter(|read| is_scan || needs.nodes.contains(&read.value)).collect();
+    let apart = overlap::pairs_to_test(graph, model, &reads)?;
+    roots.extend(apart.iter().flat_map(|(first, second)| [first.address, second.address]));
+    Ok((available.gather(graph, roots)?, apart))
+}
+
+impl Selection<'_> {
+    /// What the loop does, for a remark.
+    pub fn describe(&self) -> String {
+        let mut words = match &self.strategy {
+            Strategy::Scan(scan) => {
+                let contests: Vec<String> =
+                    scan.contests.iter().map(|contest| self.describe_contest(contest)).collect();
+                contests.join(" and ")
+            }
+            Strategy::Screen(_) => "a selection whose state rarely changes".into(),
+        };
+        let features = [
+            (!self.model.sums.is_empty(), "a sum"),
+            (!self.model.fills.is_empty(), "element-wise stores"),
+            (!self.model.exits.is_empty(), "an early exit"),
+            (!self.graph.assumed_steps.is_empty(), "a stride that is tested at run time"),
+        ];
+        for (_, feature) in features.iter().filter(|feature| feature.0) {
+            words += &format!(", with {feature}");
+        }
+        if self.model.unroll > 1 {
+            words += &format!(", unrolled by {}", self.model.unroll);
+        }
+        words
+    }
+
+    fn describe_contest(&self, contest: &Contest) -> String {
+        let (key, order) = self.graph.narrowest(contest.rule.key, contest.rule.order);
+        let tie = if contest.rule.tie == Tie::First { "first" } else { "last" };
+        let guarded = if contest.guard == Graph::TRUE { "" } else { " under a guard" };
+        format!("{tie} {} of {}{}{guarded}", contest.rule.extreme, order.letter(), self.graph.ty(key).bits())
+    }
+
+    /// The expressions that are computed in vectors, guards aside.
+    pub fn widened(&self) -> Vec<Id> {
+        match &self.strategy {
+            Strategy::Scan(scan) => self.model.committed().chain(scan.widened()).collect(),
+            Strategy::Screen(loud) => self.model.committed().chain([*loud]).collect(),
+        }
+    }
+
+    /// Whether a run must end one iteration early. A vector of records reaches up to the next iteration's first
+    /// field, which the iteration after the run may never load.
+    pub fn overhangs(&self) -> bool {
+        let next_is_loaded = self.needs.guards.is_empty() && self.model.last_runs_whole(&self.body);
+        !self.speculates && !next_is_loaded && self.needs.streams.iter().any(|stream| stream.has_gaps(&self.graph))
+    }
+}

@@ -1,0 +1,209 @@
+//! What one iteration of a loop does, given that it is not the last that the loop's counter allows.
+
+use crate::expr::{Graph, Id, Node, Order, Outcomes};
+use crate::llvm::{Block, Predicate, Scev, Type, Value};
+
+/// The parts of the original loop that a replay needs.
+pub struct Body {
+    /// The blocks in reverse post-order, from the header.
+    pub blocks: Vec<Block>,
+    /// The block with the back edge.
+    pub latch: Block,
+    /// The header's phis that count, each with its start and step.
+    pub inductions: Vec<(Value, Scev, Scev)>,
+    /// The header's other phis that matter.
+    pub carried: Vec<Value>,
+    /// Blocks whose exit is not taken before the last iteration.
+    pub counted_exits: Vec<Block>,
+    /// The iteration in which the loop ends at the latest.
+    pub last: Option<Scev>,
+    /// What must hold for `last` to be right.
+    pub predicates: Vec<Predicate>,
+}
+
+/// Where a value lives.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Home {
+    /// In a phi of the header.
+    Phi(Value),
+    /// At a fixed address.
+    Cell(Id),
+    /// At an address that moves with the iteration.
+    Element(Id),
+}
+
+/// Something that an iteration may change.
+#[derive(Clone, Debug)]
+pub struct Change {
+    /// Where it lives.
+    pub home: Home,
+    /// Its value when the iteration starts.
+    pub before: Id,
+    /// Its value when the iteration ends.
+    pub after: Id,
+}
+
+/// The loads or the stores of one type at one address.
+#[derive(Clone, Debug)]
+pub struct Access {
+    /// The node for what the address holds when the iteration starts.
+    pub value: Id,
+    /// The address.
+    pub address: Id,
+    /// When an iteration that takes no exit makes the access.
+    pub when: Id,
+    /// When an iteration makes the access, exits or not.
+    pub surely: Id,
+    /// The instructions.
+    pub instructions: Vec<Value>,
+}
+
+impl Access {
+    /// The alignment that all the instructions claim.
+    pub fn alignment(&self) -> u32 {
+        self.instructions.iter().map(|instruction| instruction.alignment()).min().unwrap_or(1)
+    }
+}
+
+/// An integer that every iteration only adds to.
+#[derive(Clone, Debug)]
+pub struct Sum {
+    /// The header's phi.
+    pub phi: Value,
+    /// What is added.
+    pub addend: Id,
+}
+
+/// A compare of a counter with an invariant that is taken to hold. Vector code stops where it no longer does.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Bound {
+    /// The counter.
+    pub counter: Id,
+    /// How the two are compared.
+    pub order: Order,
+    /// How the counter is taken to compare with the limit.
+    pub outcomes: Outcomes,
+    /// The invariant.
+    pub limit: Id,
+}
+
+/// One iteration. In a loop that was unrolled, one iteration of the loop that it was.
+#[derive(Clone, Default)]
+pub struct Model {
+    /// The values that it may change, but for inductions, sums and element-wise stores.
+    pub changes: Vec<Change>,
+    /// The carried phis, each with its node.
+    pub phis: Vec<(Value, Id)>,
+    /// Integer sums.
+    pub sums: Vec<Sum>,
+    /// Stores that every iteration makes, to the element after the last: the address and the value.
+    pub fills: Vec<(Id, Id)>,
+    /// When it leaves the loop early.
+    pub exits: Vec<Id>,
+    /// When it has an effect that is not modelled.
+    pub effects: Vec<Id>,
+    /// The loads.
+    pub reads: Vec<Access>,
+    /// The stores.
+    pub writes: Vec<Access>,
+    /// Operations that may trap, and when each runs.
+    pub traps: Vec<(Id, Id)>,
+    /// What is taken to hold of the counters.
+    pub bounds: Vec<Bound>,
+    /// Float operations that the back end is free to round in more than one way.
+    pub loosely_rounded: Vec<Id>,
+    /// Whether an iteration loads an element after storing it.
+    pub rereads_element: bool,
+    /// Whether a fixed address is left out of `changes` because the last iteration overwrites it.
+    pub has_echo: bool,
+    /// How many of these iterations one turn of the original loop runs.
+    pub unroll: u32,
+}
+
+impl Model {
+    fn expressions(&mut self) -> Vec<&mut Id> {
+        let mut all: Vec<&mut Id> = Vec::new();
+        all.extend(self.changes.iter_mut().flat_map(|change| {
+            let address = match &mut change.home {
+                Home::Cell(address) | Home::Element(address) => Some(address),
+                Home::Phi(_) => None,
+            };
+            [&mut change.before, &mut change.after].into_iter().chain(address)
+        }));
+        all.extend(self.sums.iter_mut().map(|sum| &mut sum.addend));
+        all.extend(self.fills.iter_mut().chain(&mut self.traps).flat_map(|(first, second)| [first, second]));
+        all.extend(self.exits.iter_mut().chain(&mut self.effects).chain(&mut self.loosely_rounded));
+        all.extend(
+            (self.reads.iter_mut().chain(&mut self.writes))
+                .flat_map(|access| [&mut access.value, &mut access.address, &mut access.when, &mut access.surely]),
+        );
+        all
+    }
+
+    /// Replaces every expression by what `rebuild` makes of it.
+    pub fn map(&mut self, rebuild: impl FnOnce(&[Id]) -> Vec<Id>) {
+        let slots = self.expressions();
+        let old: Vec<Id> = slots.iter().map(|slot| **slot).collect();
+        slots.into_iter().zip(rebuild(&old)).for_each(|(slot, new)| *slot = new);
+        self.exits.retain(|&exit| exit != Graph::FALSE);
+    }
+
+    /// The conditions under which only the original body can run an iteration.
+    pub fn events(&self) -> impl Iterator<Item = Id> {
+        self.exits.iter().chain(&self.effects).copied()
+    }
+
+    /// Every expression that decides what the iteration does.
+    pub fn results(&self) -> impl Iterator<Item = Id> {
+        self.changes.iter().map(|change| change.after).chain(self.events()).chain(self.committed())
+    }
+
+    /// What sums add and element-wise stores store.
+    pub fn committed(&self) -> impl Iterator<Item = Id> {
+        self.sums.iter().map(|sum| sum.addend).chain(self.fills.iter().map(|fill| fill.1))
+    }
+
+    /// Whether skipped iterations still add or store something.
+    pub fn commits(&self) -> bool {
+        self.committed().next().is_some()
+    }
+
+    /// Whether the loop is only left at the end of its last iteration.
+    pub fn last_runs_whole(&self, body: &Body) -> bool {
+        self.exits.is_empty() && self.bounds.is_empty() && body.counted_exits == [body.latch]
+    }
+
+    /// The stores of the element-wise store to `address`.
+    pub fn fill_writes(&self, address: Id) -> impl Iterator<Item = &Access> {
+        self.writes.iter().filter(move |write| write.address == address)
+    }
+
+    /// The loads that give `value`.
+    pub fn read(&self, value: Id) -> Option<&Access> {
+        self.reads.iter().find(|read| read.value == value)
+    }
+
+    /// Whether `state` lives in a phi.
+    pub fn is_phi(&self, state: Id) -> bool {
+        self.phis.iter().any(|&(_, known)| known == state)
+    }
+
+    /// Whether evaluating `root` reads memory.
+    pub fn loads(&self, graph: &Graph, root: Id) -> bool {
+        graph.cone([root]).into_iter().any(|id| match graph.node(id) {
+            Node::State(_) => !self.is_phi(id),
+            node => matches!(node, Node::Load(_)),
+        })
+    }
+
+    /// By how much a counter or address grows from one of these iterations to the next.
+    pub fn step(&self, graph: &Graph, counter: Id) -> Option<i64> {
+        let (step, unroll) = (graph.as_counter(counter)?.1, i64::from(self.unroll));
+        (step % unroll == 0).then_some(step / unroll)
+    }
+
+    /// Whether elements of `ty` at `address` lie side by side.
+    pub fn is_contiguous(&self, graph: &Graph, address: Id, ty: Type) -> bool {
+        ty.is_lane() && self.step(graph, address).is_some_and(|step| step.unsigned_abs() == u64::from(ty.bytes()))
+    }
+}

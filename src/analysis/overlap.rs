@@ -1,0 +1,67 @@
+//! Which accesses must be shown not to overlap before iterations run out of order.
+
+use super::Refusal;
+use super::model::{Access, Model};
+use crate::expr::{Graph, Id, Node};
+
+/// The memory that an access touches over a run of iterations.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    /// The address in each iteration.
+    pub address: Id,
+    /// Bytes from one iteration to the next.
+    pub step: i64,
+    /// Bytes in one access.
+    pub bytes: u32,
+}
+
+/// The pairs of a store and another store or one of `reads` that only a test at run time can tell apart.
+pub fn pairs_to_test(graph: &Graph, model: &Model, reads: &[&Access]) -> Result<Vec<(Span, Span)>, Refusal> {
+    let mut pairs = Vec::new();
+    for (index, write) in model.writes.iter().enumerate() {
+        // A store to an address that depends on the state is in no order with anything.
+        if !graph.is_affine(write.address) {
+            return Err(Refusal::Dependence);
+        }
+        for other in model.writes[..index].iter().chain(reads.iter().copied()) {
+            let apart = |&store| other.instructions.iter().all(|&access| graph.unit.never_overlap(store, access));
+            if write.instructions.iter().all(apart) {
+                continue;
+            }
+            let (first, second) = (span(graph, model, write)?, span(graph, model, other)?);
+            match constant_distance(graph, first, second) {
+                Some(0)
+                    if write.value == other.value
+                        && (first.step == 0 || first.step.unsigned_abs() >= first.bytes.into()) => {}
+                Some(distance) if interleave(first, second, distance) => {}
+                Some(_) => return Err(Refusal::Dependence),
+                None => pairs.push((first, second)),
+            }
+        }
+    }
+    Ok(pairs)
+}
+
+fn span(graph: &Graph, model: &Model, access: &Access) -> Result<Span, Refusal> {
+    let (address, ty) = (access.address, graph.ty(access.value));
+    let step = match graph.node(address) {
+        Node::Affine(_) => model.step(graph, address).filter(|step| step.unsigned_abs() <= u32::MAX.into()),
+        _ => (!graph.moves(address)).then_some(0),
+    };
+    let bytes = ty.bytes() * ty.lanes().unwrap_or(1);
+    step.filter(|_| bytes != 0).map(|step| Span { address, step, bytes }).ok_or(Refusal::Dependence)
+}
+
+fn constant_distance(graph: &Graph, first: Span, second: Span) -> Option<i64> {
+    let (from, to) = (graph.as_counter(first.address)?, graph.as_counter(second.address)?);
+    from.0.distance_to(to.0).filter(|_| first.step == second.step)
+}
+
+/// Whether two spans with one step are different fields of the same records.
+fn interleave(first: Span, second: Span, distance: i64) -> bool {
+    let (first_bytes, second_bytes) = (i64::from(first.bytes), i64::from(second.bytes));
+    match first.step.abs() {
+        0 => distance >= first_bytes || distance <= -second_bytes,
+        stride => (first_bytes..=stride - second_bytes).contains(&distance.rem_euclid(stride)),
+    }
+}

@@ -1,0 +1,65 @@
+//! Why a loop was left as it is.
+
+use crate::expr::TooManyCases;
+
+/// A reason, worded so that the loop's author can act on it.
+#[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "each message is the documentation")]
+pub enum Refusal {
+    #[error("the target is {0}; only x86-64 and little-endian 64-bit AArch64 are rewritten")]
+    Architecture(String),
+    #[error("the function may not use vector registers")]
+    NoVectors,
+    #[error("the function is marked {0}")]
+    Attribute(&'static str),
+    #[error("vectorization is turned off for it")]
+    TurnedOff,
+    #[error("profile data says that it is cold")]
+    Cold,
+    #[error("it runs at most {0} times, too few for vectors to gain")]
+    TooShort(u32),
+    #[error("its body is too large or has too many conditions")]
+    TooComplex,
+    #[error("its control flow is irregular: a computed jump, an exception edge or several ways back to the top")]
+    ControlFlow,
+    #[error("it has a volatile or atomic access")]
+    VolatileOrAtomic,
+    #[error("it calls {0}, which may have effects; move the call out of the loop or let it be inlined")]
+    Call(String),
+    #[error("an instruction has an effect other than a plain store")]
+    Effect,
+    #[error("LLVM's own vectorizer handles this reduction")]
+    LeftToLlvm,
+    #[error(
+        "every iteration changes a variable or memory, other than by an integer sum or an element-wise store; do that in a loop of its own"
+    )]
+    NeverQuiet,
+    #[error("the key is loaded through a computed address, and gathers do not gain; keep the keys side by side")]
+    Gather,
+    #[error("the keys lie {0} bytes apart, too far for vector loads to gain; keep them in an array of their own")]
+    Stride(u64),
+    #[error("the elements overlap or are misplaced within their stride")]
+    Layout,
+    #[error("the key is loaded only under a condition that cannot be tested ahead")]
+    ConditionalLoad,
+    #[error("the key needs {0}, which has no vector form that is exact and cannot trap")]
+    Operation(String),
+    #[error(
+        "fast-math flags let vector and scalar code round the key differently; compile with -ffp-contract=off and without -ffast-math"
+    )]
+    Rounding,
+    #[error("one iteration stores what another may read")]
+    Dependence,
+    #[error("it can exit early, and under a sanitizer or memory tagging nothing may be read ahead")]
+    Sanitized,
+    #[error("vectors of {0} are no faster than scalar code on this CPU; compile for a newer one")]
+    Unprofitable(String),
+    #[error("the analysis hit an internal error, which is worth reporting: {0}")]
+    Internal(String),
+}
+
+impl From<TooManyCases> for Refusal {
+    fn from(_: TooManyCases) -> Self {
+        Self::TooComplex
+    }
+}

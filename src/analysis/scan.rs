@@ -1,0 +1,109 @@
+//! The scan: the whole state is made of independent contests, so only their winners need a replay.
+
+use super::contest::{Contest, Part, Rule, Tie, prove};
+use super::model::{Home, Model};
+use super::refine::normalize_accesses;
+use crate::expr::{Extreme, Graph, Id, Order, States};
+
+/// The most contests in one loop. More would run out of registers.
+const MOST_CONTESTS: usize = 4;
+
+/// A loop that can be scanned.
+pub struct Scan {
+    /// The contests.
+    pub contests: Vec<Contest>,
+    /// When an iteration must be replayed whether it wins or not.
+    pub hazard: Id,
+}
+
+impl Scan {
+    /// The conditions on the state that must hold before a scan.
+    pub fn regular(&self) -> impl Iterator<Item = (Id, bool)> {
+        self.contests.iter().flat_map(|contest| contest.regular.iter().copied())
+    }
+
+    /// The expressions that are widened.
+    pub fn widened(&self) -> impl Iterator<Item = Id> {
+        self.contests.iter().flat_map(|contest| [contest.rule.key, contest.guard]).chain([self.hazard])
+    }
+}
+
+/// Proves that the loop can be scanned. Returns also the model as it is for a regular state.
+pub fn derive(graph: &mut Graph, model: &Model) -> Option<(Scan, Model)> {
+    // Conditional stores to elements are rare events, which the screen resumes from faster.
+    if model.changes.iter().any(|change| matches!(change.home, Home::Element(_))) {
+        return None;
+    }
+    if model.rereads_element || model.committed().any(|value| graph.states(value) != 0) {
+        return None;
+    }
+    let stateless: Vec<Id> = model.events().filter(|&event| graph.states(event) == 0).collect();
+    let mut scan = Scan { contests: Vec::new(), hazard: graph.any(stateless) };
+    for states in components(graph, model) {
+        let changes = model.changes.iter().filter(|change| graph.states(change.before) & states != 0);
+        let (befores, afters) = changes.map(|change| (change.before, change.after)).unzip();
+        let events: Vec<Id> = model.events().filter(|&event| graph.states(event) & states != 0).collect();
+        let part = Part { befores, afters, event: graph.any(events) };
+        let contest = rules(graph, &part).into_iter().find_map(|rule| prove(graph, model, &part, rule))?;
+        scan.hazard = graph.or(scan.hazard, contest.hazard);
+        scan.contests.push(contest);
+    }
+    scan.hazard = graph.normalize(scan.hazard).ok().filter(|&hazard| hazard != Graph::TRUE)?;
+
+    // Conditions that load are tested after the loads, so they cannot vouch for one.
+    let facts: Vec<(Id, bool)> = scan.regular().filter(|fact| !model.loads(graph, fact.0)).collect();
+    let mut regular = model.clone();
+    for access in &mut regular.reads {
+        [access.when, access.surely] =
+            [access.when, access.surely].map(|condition| graph.assume(&[condition], &facts)[0]);
+    }
+    normalize_accesses(graph, &mut regular).ok()?;
+    regular.bounds.extend(scan.contests.iter().flat_map(|contest| &contest.bounds));
+    ((1..=MOST_CONTESTS).contains(&scan.contests.len()) && replays_safely(graph, &regular, &scan))
+        .then_some((scan, regular))
+}
+
+/// Groups the carried values that depend on each other, or decide an event together.
+fn components(graph: &Graph, model: &Model) -> Vec<States> {
+    let changes = model.changes.iter().map(|change| graph.states(change.before) | graph.states(change.after));
+    let mut groups: Vec<States> = Vec::new();
+    for linked in changes.chain(model.events().map(|event| graph.states(event))).filter(|&linked| linked != 0) {
+        let joined = groups.extract_if(.., |group| *group & linked != 0).fold(linked, |all, group| all | group);
+        groups.push(joined);
+    }
+    groups
+}
+
+/// Every rule that a compare in `part` suggests.
+fn rules(graph: &Graph, part: &Part) -> Vec<Rule> {
+    let mut sides = Vec::new();
+    for (order, outcomes, left, right) in
+        graph.cone(part.afters.iter().copied()).into_iter().filter_map(|id| graph.as_compare(id))
+    {
+        for (key, best) in [(left, right), (right, left)] {
+            let is_pure = graph.moves(key) && graph.states(key) == 0 && !graph.moves(best) && graph.states(best) != 0;
+            let side = (key, best, if order == Order::Either { Order::Unsigned } else { order });
+            if is_pure && outcomes.is_ordering() && graph.ty(key).is_lane() && !sides.contains(&side) {
+                sides.push(side);
+            }
+        }
+    }
+    let ways =
+        [(Extreme::Min, Tie::First), (Extreme::Max, Tie::First), (Extreme::Min, Tie::Last), (Extreme::Max, Tie::Last)];
+    let sides = sides.into_iter().take(MOST_CONTESTS);
+    sides.flat_map(|(key, best, order)| ways.map(|(extreme, tie)| Rule { key, best, order, extreme, tie })).collect()
+}
+
+/// A winner is replayed on an older state than the original gave it. Whether nothing can then trap that did not.
+fn replays_safely(graph: &Graph, model: &Model, scan: &Scan) -> bool {
+    let bests =
+        graph.cone(scan.contests.iter().map(|contest| contest.rule.best).chain(scan.regular().map(|fact| fact.0)));
+    // With one winner at a time, what runs on a win ran in the original too. Otherwise a loser may seem to win.
+    let only_winners = scan.contests.len() == 1 && model.unroll == 1;
+    let runs_as_before = |when: Id| only_winners || graph.states(when) == 0;
+    let reads_safely = model.reads.iter().all(|read| match graph.states(read.address) {
+        0 => runs_as_before(read.when),
+        _ => bests.contains(&read.value) && model.fills.is_empty() && runs_as_before(read.when),
+    });
+    reads_safely && model.traps.iter().all(|&(trap, when)| graph.states(trap) == 0 && runs_as_before(when))
+}

@@ -1,0 +1,84 @@
+//! The screen: a test for iterations that may not be quiet.
+//!
+//! A quiet iteration takes no exit, has no effect and leaves the state bit for bit as it was. Over a run of them the
+//! state is invariant, so the test can be widened with the state in every lane. The test errs towards *loud*, which
+//! only costs a replay.
+
+use super::needs::{Availability, leaky_guard};
+use super::{Refusal, is_selecting_compare, model::Model};
+use crate::expr::{Graph, Id, Node, Order, Outcomes};
+
+/// Finds the condition under which an iteration must be replayed.
+pub fn derive(graph: &mut Graph, model: &Model) -> Result<Id, Refusal> {
+    let mut available = Availability { model, banned: Vec::new() };
+    loop {
+        let loud = loudness(graph, &available)?;
+        if !graph.atoms([loud]).into_iter().any(|atom| is_selecting_compare(graph, atom)) {
+            let mut compares = graph.cone(model.results()).into_iter().filter(|&id| is_selecting_compare(graph, id));
+            let unavailable = compares.find_map(|compare| available.gather(graph, [compare]).err());
+            return Err(unavailable.unwrap_or(Refusal::NeverQuiet));
+        }
+        let needs = available.gather(graph, model.committed().chain([loud]))?;
+        match leaky_guard(graph, model, &needs, loud) {
+            Some(guard) => available.banned.push(guard),
+            None => return Ok(loud),
+        }
+    }
+}
+
+/// The first atom that decides whether `after` is the value that the iteration found.
+fn deciding_atom(graph: &Graph, after: Id) -> Option<Id> {
+    let arms = graph.arms(after);
+    let is_open = |id: Id| graph.states(id) != 0 || arms.contains(&id) && graph.as_select(id).is_some();
+    let conditions = graph.cone_where([after], is_open).into_iter().filter(|&id| graph.ty(id).is_bool());
+    graph.atoms(conditions).first().copied()
+}
+
+fn loudness(graph: &mut Graph, available: &Availability) -> Result<Id, Refusal> {
+    let event = graph.any(available.model.events());
+    let pairs = available.model.changes.iter().flat_map(|change| [change.before, change.after]);
+    let roots: Vec<Id> = [Graph::FALSE, event].into_iter().chain(pairs).collect();
+    let differing = |roots: &[Id]| -> Vec<(Id, Id)> {
+        roots.chunks(2).map(|pair| (pair[0], pair[1])).filter(|pair| pair.0 != pair.1).collect()
+    };
+    // A change to something that stands still, such as a flag that is set again, may be no change.
+    let is_testable = |graph: &Graph, (before, after): (Id, Id)| {
+        let is_fixed = |id: Id| !graph.moves(id) && !graph.ty(id).is_float() && available.gather(graph, [id]).is_ok();
+        is_fixed(before) && is_fixed(after) && graph.states(after) == 0 && graph.states(before) != 0
+    };
+    let pick = |graph: &Graph, roots: &[Id]| {
+        let mut atoms = Vec::new();
+        for pair in differing(roots) {
+            match deciding_atom(graph, pair.1) {
+                Some(atom) => atoms.push(atom),
+                None if is_testable(graph, pair) => {}
+                None => return None,
+            }
+        }
+        atoms
+            .into_iter()
+            .min()
+            .filter(|&atom| !compares_positions(graph, atom) && available.gather(graph, [atom]).is_ok())
+    };
+    let mut leaf = |graph: &mut Graph, roots: &[Id]| {
+        let mut loud = Graph::FALSE;
+        for pair in differing(roots) {
+            let same = if is_testable(graph, pair) {
+                graph.compare(Order::Either, Outcomes::EQUAL, pair.0, pair.1)
+            } else {
+                Graph::FALSE
+            };
+            loud = graph.select(same, loud, Graph::TRUE);
+        }
+        Some(vec![loud])
+    };
+    let answers = graph.split(&roots, &pick, &mut leaf)?.ok_or(Refusal::NeverQuiet)?;
+    Ok(graph.normalize(answers[0])?)
+}
+
+/// Whether `atom` compares a counter with the state, as a tie-break on the position does. That takes wide lanes and
+/// is rarely false, so a replay is cheaper.
+fn compares_positions(graph: &Graph, atom: Id) -> bool {
+    let values = graph.cone_where([atom], |id| graph.as_load(id).is_none());
+    graph.is_mixed(atom) && values.iter().all(|&id| !(matches!(graph.node(id), Node::Load(_)) && graph.moves(id)))
+}

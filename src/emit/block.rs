@@ -1,0 +1,227 @@
+//! What is asked of a whole block: its best key, lane by lane, and whether a condition holds anywhere in it.
+
+use super::ahead::{Ahead, Lanes};
+use super::operation::{pick, worst};
+use super::records;
+use crate::analysis::Stream;
+use crate::expr::{Extreme, Graph, Id, Order, Outcomes};
+use crate::llvm::{Opcode, Type, Value};
+use crate::plan::Estimate;
+
+/// Independent chains of float mins in a block. A tree would lose a number that meets a NaN.
+const FLOAT_CHAINS: usize = 2;
+
+/// Keys at their narrowest, in the order that the target compares best.
+#[derive(Clone, Copy)]
+pub struct Keys {
+    key: Id,
+    guard: Id,
+    /// The keys' own order.
+    own_order: Order,
+    /// The order of the vectors that [`Keys::of`] and [`Keys::best`] give.
+    pub order: Order,
+    /// The end that wins.
+    pub extreme: Extreme,
+    /// The type of those vectors.
+    pub ty: Type,
+    /// A cheaper stand-in for [`Keys::best`].
+    pub estimate: Option<Estimate>,
+}
+
+impl Keys {
+    /// The values of `key` in the iterations where `guard` holds.
+    pub fn new(ahead: &Ahead, key: Id, guard: Id, order: Order, extreme: Extreme) -> Self {
+        let (key, own_order) = ahead.graph.narrowest(key, order);
+        let ty = ahead.graph.ty(key).vector(ahead.plan.lanes);
+        let (order, estimate) =
+            (ahead.plan.cheaper_order(own_order, ty.bits()), ahead.plan.estimate(own_order, ty.bits()));
+        Self { key, guard, own_order, order, extreme, ty, estimate }
+    }
+
+    /// Converts between the keys' own order and [`Keys::order`], either way.
+    pub fn convert(&self, ahead: &Ahead, keys: Value) -> Value {
+        if self.order == self.own_order { keys } else { flip(ahead, keys, 1 << (self.ty.bits() - 1)) }
+    }
+
+    fn guarded(&self, ahead: &Ahead, lanes: &mut Lanes) -> Value {
+        let keys = lanes.get(self.key);
+        if self.guard == Graph::TRUE {
+            keys
+        } else {
+            ahead.flow.select(lanes.get(self.guard), keys, worst(self.own_order, self.extreme, self.ty))
+        }
+    }
+
+    /// One vector of keys, with the worst value where the guard fails.
+    pub fn of(&self, ahead: &Ahead, lanes: &mut Lanes) -> Value {
+        self.convert(ahead, self.guarded(ahead, lanes))
+    }
+
+    /// The lanes that take part and whose key equals `best`, which is in the keys' own order.
+    pub fn equal(&self, ahead: &Ahead, lanes: &mut Lanes, best: Value) -> Value {
+        let equal = super::operation::compare(ahead.flow, self.order, Outcomes::EQUAL, lanes.get(self.key), best);
+        ahead.flow.and(equal, lanes.get(self.guard))
+    }
+
+    /// For each lane, the best key of the block. NaNs are left out.
+    pub fn best(&self, ahead: &Ahead, block: &mut Vectors) -> Value {
+        let better = |held: Value, challenger: Value| pick(ahead.flow, self.order, self.extreme, held, challenger);
+        self.fold(ahead, block, |keys| {
+            let mut keys: Vec<Value> = keys.into_iter().map(|keys| self.convert(ahead, keys)).collect();
+            if self.order == Order::Float {
+                let chain =
+                    |keys: &[Value]| keys.iter().copied().fold(worst(self.order, self.extreme, self.ty), better);
+                keys = keys.chunks(keys.len().div_ceil(FLOAT_CHAINS).max(4)).map(chain).collect();
+            }
+            tree(keys, better)
+        })
+    }
+
+    /// For each lane, a value in the keys' own order that is no worse than any key of the block, or a NaN.
+    pub fn estimated(&self, ahead: &Ahead, block: &mut Vectors, estimate: Estimate) -> Value {
+        let flow = ahead.flow;
+        self.fold(ahead, block, |keys| match estimate {
+            Estimate::KeepingNan => {
+                let name = if self.extreme == Extreme::Min { "llvm.minimum" } else { "llvm.maximum" };
+                tree(keys, |left, right| flow.intrinsic(name, self.ty, &[left, right]))
+            }
+            Estimate::Pieces { bits, order } => {
+                // Every piece but a signed key's highest counts as unsigned.
+                let signs = (bits..=self.ty.bits()).step_by(bits as usize).fold(0, |signs, end| signs | 1 << (end - 1));
+                let top = u64::from(self.own_order == Order::Signed) << (self.ty.bits() - 1);
+                let flips = top ^ if order == Order::Signed { signs } else { 0 };
+                let pieces = self.ty.int(bits).vector(self.ty.bits() / bits * ahead.plan.lanes);
+                let keys = keys.into_iter().map(|keys| flow.bitcast(flip(ahead, keys, flips), pieces)).collect();
+                flip(
+                    ahead,
+                    flow.bitcast(tree(keys, |left, right| pick(flow, order, self.extreme, left, right)), self.ty),
+                    flips,
+                )
+            }
+        })
+    }
+
+    /// Combines a block's vectors of keys. Keys that come from one field of a record are combined where they lie,
+    /// among the other fields, and picked out once.
+    fn fold(&self, ahead: &Ahead, block: &mut Vectors, combine: impl Fn(Vec<Value>) -> Value) -> Value {
+        let Some(stream) = self.lone_field(ahead) else {
+            return combine(block.lanes.iter_mut().map(|lanes| self.guarded(ahead, lanes)).collect());
+        };
+        let (flow, lanes) = (ahead.flow, ahead.plan.lanes);
+        let part = |index: u32| {
+            let keys = block.starts.iter().map(|&at| {
+                let fields = flow.freeze(records::load_part(ahead, stream, at, index * lanes, lanes));
+                self.guarded(ahead, &mut ahead.at(at).with(stream.value, fields))
+            });
+            combine(keys.collect())
+        };
+        records::field(ahead, flow.concatenate((0..records::fields(ahead, stream)).map(part).collect()), stream, stream)
+    }
+
+    fn lone_field<'a>(&self, ahead: &'a Ahead) -> Option<&'a Stream> {
+        let graph = ahead.graph;
+        let mut leaves = graph.cone_where([self.key, self.guard], |id| graph.as_load(id).is_none());
+        leaves.retain(|&id| graph.moves(id) && graph.applied(id).is_none_or(|(op, _)| op.is_float_arithmetic()));
+        let stream = ahead.stream(*leaves.first().filter(|_| leaves.len() == 1)?)?;
+        (stream.has_gaps(graph) && graph.ty(stream.value).bits() * ahead.plan.lanes == ahead.plan.target.vector_bits)
+            .then_some(stream)
+    }
+}
+
+fn flip(ahead: &Ahead, integers: Value, bits: u64) -> Value {
+    if bits == 0 { integers } else { ahead.flow.binary(Opcode::LLVMXor, integers, integers.ty().constant(bits)) }
+}
+
+/// Combines neighbours until one value is left.
+fn tree(mut values: Vec<Value>, combine: impl Fn(Value, Value) -> Value) -> Value {
+    while values.len() > 1 {
+        values = values.chunks(2).map(|pair| pair[1..].iter().copied().fold(pair[0], &combine)).collect();
+    }
+    values[0]
+}
+
+/// The vectors of one block.
+pub struct Vectors<'a> {
+    starts: Vec<Value>,
+    lanes: Vec<Lanes<'a>>,
+}
+
+impl<'a> Vectors<'a> {
+    /// The `size` iterations from `at` on.
+    pub fn new(ahead: &'a Ahead, at: Value, size: u32) -> Self {
+        let starts: Vec<Value> =
+            (0..size).step_by(ahead.plan.lanes as usize).map(|skipped| ahead.flow.plus(at, skipped)).collect();
+        Self { lanes: starts.iter().map(|&start| ahead.at(start)).collect(), starts }
+    }
+
+    /// Whether `condition` may hold in some iteration. It errs towards true.
+    pub fn may_hold(&mut self, ahead: &Ahead, condition: Id) -> Value {
+        let mut reduced = Vec::new();
+        let masks = alternatives(ahead.graph, condition, true)
+            .into_iter()
+            .map(|(term, holds)| self.term(ahead, term, holds, &mut reduced));
+        ahead.flow.any(tree(masks.collect(), |left, right| ahead.flow.or(left, right)))
+    }
+
+    fn term(
+        &mut self,
+        ahead: &Ahead,
+        term: Id,
+        holds: bool,
+        reduced: &mut Vec<((Id, Order, Extreme), Value)>,
+    ) -> Value {
+        let (flow, graph) = (ahead.flow, ahead.graph);
+        let signed = |mask: Value| if holds { mask } else { flow.not(mask) };
+        match graph.as_compare(term).filter(|_| self.lanes.len() > 1) {
+            Some((_, Outcomes::UNORDERED, float, _)) if holds => self.nans(ahead, float),
+            // Some key passes a threshold if the best one does.
+            Some((order, outcomes, left, right))
+                if outcomes.is_ordering() && graph.moves(left) != graph.moves(right) && graph.ty(left).is_lane() =>
+            {
+                let (key, outcomes) = if graph.moves(left) { (left, outcomes) } else { (right, outcomes.swapped()) };
+                let extreme = if outcomes.contains(Outcomes::LESS) == holds { Extreme::Min } else { Extreme::Max };
+                let keys = Keys::new(ahead, key, Graph::TRUE, order, extreme);
+                let known = reduced.iter().find(|entry| entry.0 == (key, order, extreme)).map(|entry| entry.1);
+                let best = known.unwrap_or_else(|| match keys.estimate {
+                    Some(estimate) => keys.estimated(ahead, self, estimate),
+                    None => keys.convert(ahead, keys.best(ahead, self)),
+                });
+                reduced.push(((key, order, extreme), best));
+                let passes = signed(ahead.at(self.starts[0]).with(keys.key, best).get(term));
+                match keys.estimate {
+                    Some(Estimate::KeepingNan) => flow.or(passes, is_unordered(ahead, best, best)),
+                    None if order == Order::Float && !holds => flow.or(passes, self.nans(ahead, key)),
+                    _ => passes,
+                }
+            }
+            _ => tree(self.lanes.iter_mut().map(|lanes| signed(lanes.get(term))).collect(), |left, right| {
+                flow.or(left, right)
+            }),
+        }
+    }
+
+    /// One compare tests two vectors.
+    fn nans(&mut self, ahead: &Ahead, float: Id) -> Value {
+        let floats: Vec<Value> = self.lanes.iter_mut().map(|lanes| lanes.get(ahead.graph.nan_source(float))).collect();
+        let masks = floats.chunks(2).map(|pair| is_unordered(ahead, pair[0], pair[pair.len() - 1]));
+        tree(masks.collect(), |left, right| ahead.flow.or(left, right))
+    }
+}
+
+fn is_unordered(ahead: &Ahead, left: Value, right: Value) -> Value {
+    super::operation::compare(ahead.flow, Order::Float, Outcomes::UNORDERED, left, right)
+}
+
+/// Conditions, each with a truth, one of which has that truth exactly if `condition` is `holds`.
+fn alternatives(graph: &Graph, condition: Id, holds: bool) -> Vec<(Id, bool)> {
+    let (enough, useless) = (Graph::truth(holds), Graph::truth(!holds));
+    match graph.as_select(condition) {
+        Some((inner, yes, no)) if yes == enough || no == enough => {
+            let rest = if yes == enough { no } else { yes };
+            let mut all = alternatives(graph, inner, yes == enough);
+            all.extend(if rest == useless { Vec::new() } else { alternatives(graph, rest, holds) });
+            all
+        }
+        _ => vec![(condition, holds)],
+    }
+}

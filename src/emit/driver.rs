@@ -1,0 +1,142 @@
+//! The loop that takes the original's place when that would run long.
+//!
+//! ```text
+//! if (last < threshold) run the original loop
+//! do {
+//!     replay up to `until`                       // only after a stall
+//!     open a window, or stall
+//!     scan or screen it, and commit what was skipped
+//!     if that stopped early, stall
+//! } while (position < last)
+//! replay the last turn, which leaves through the original's exit
+//! ```
+//!
+//! A *stall* hands some iterations to the original body. Stalls that follow each other closely hand over ever longer
+//! stretches, so that dense updates run at scalar speed.
+
+use super::ahead::Ahead;
+use super::flow::{Flow, Var};
+use super::replay::Replay;
+use super::search::Run;
+use super::{commit, scan, screen, window};
+use crate::analysis::Strategy;
+use crate::llvm::{Block, Value};
+use std::cell::OnceCell;
+
+/// Skipping fewer iterations than this does not pay for a stall.
+const DENSE: u32 = 32;
+/// How the stretch grows while stalls are dense: by this factor, plus the first stretch, up to the longest.
+const GROWTH: i64 = 4;
+const FIRST_STRETCH: i64 = 8;
+const LONGEST_STRETCH: i64 = 4096;
+
+/// The variables and labels of the loop.
+pub struct Driver<'e> {
+    flow: &'e Flow,
+    /// The state.
+    pub replay: Replay<'e>,
+    /// The first iteration of the last turn.
+    pub last: Value,
+    /// The first iteration that is neither skipped nor replayed.
+    pub position: Var,
+    /// The end of the last run that a guard trimmed.
+    pub trimmed_to: Var,
+    /// Goes on from `position`.
+    pub advance: Block,
+    /// The end of the stretch to replay.
+    until: Var,
+    stall: OnceCell<Block>,
+}
+
+impl Driver<'_> {
+    /// If `condition` holds, hands at least `from..to` to the original body. All before `from` is done.
+    pub fn stall_if(&self, condition: Value, from: Value, to: Value) {
+        let flow = self.flow;
+        flow.when(condition, || {
+            flow.set(self.position, from);
+            flow.set(self.until, to);
+            flow.goto(*self.stall.get_or_init(|| flow.label("stall")));
+        });
+    }
+
+    /// Whether any code so far stalls.
+    pub fn may_stall(&self) -> bool {
+        self.stall.get().is_some()
+    }
+}
+
+/// Emits the long path. `last_turn` is at least the threshold.
+pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value) {
+    let (flow, plan, selection) = (ahead.flow, ahead.plan, ahead.selection);
+    let unroll = selection.model.unroll;
+    // A stream behind an exit is only known to be readable once an iteration has got past it.
+    let needs_first_turn = selection.speculates && selection.needs.streams.iter().any(|stream| stream.follows_exit);
+    let warm_up = plan.warm_up.max(needs_first_turn.into());
+    let driver = Driver {
+        flow,
+        replay,
+        last: flow.mul(last_turn, flow.number(unroll.into())),
+        position: flow.var("position", flow.number(0)),
+        trimmed_to: flow.var("trimmed", flow.number(0)),
+        advance: flow.label("advance"),
+        until: flow.var("until", flow.number(warm_up.into())),
+        stall: OnceCell::new(),
+    };
+    let (resumed, stretch) = (flow.var("resumed", flow.number(0)), flow.var("stretch", flow.number(0)));
+    let (top, open, finish) = (flow.label("top"), flow.label("window"), flow.label("finish"));
+    flow.goto(top);
+
+    flow.place(open);
+    skip(&driver, &mut ahead);
+    flow.place(driver.advance);
+    flow.goto_if(flow.below(flow.get(driver.position), driver.last), top);
+    flow.goto(finish);
+
+    if let Some(&stall) = driver.stall.get() {
+        flow.place(stall);
+        let position = flow.round_down(flow.get(driver.position), unroll);
+        let longer = flow.min(
+            flow.plus(flow.mul(flow.get(stretch), flow.number(GROWTH)), FIRST_STRETCH),
+            flow.number(LONGEST_STRETCH),
+        );
+        flow.set(stretch, flow.select(flow.fewer(flow.get(resumed), position, DENSE), longer, flow.number(0)));
+        let until = flow.round_down(flow.plus(flow.add(flow.get(driver.until), flow.get(stretch)), unroll - 1), unroll);
+        flow.set(driver.until, flow.min(until, driver.last));
+        flow.set(driver.position, position);
+        flow.goto(top);
+    }
+
+    flow.place(top);
+    if driver.may_stall() || warm_up != 0 {
+        let (from, to) = (flow.get(driver.position), flow.get(driver.until));
+        flow.goto_unless(flow.below(from, to), open);
+        driver.replay.stretch(flow.divide(from, unroll), flow.divide(to, unroll));
+        flow.set(driver.position, to);
+        flow.set(resumed, to);
+        flow.goto_unless(flow.below(to, driver.last), finish);
+    }
+    flow.goto(open);
+
+    flow.place(finish);
+    driver.replay.last(last_turn);
+}
+
+/// Moves the position over one window, or stalls.
+fn skip(driver: &Driver, ahead: &mut Ahead) {
+    let (run, resume) = window::open(driver, ahead);
+    let (flow, plan, selection) = (ahead.flow, ahead.plan, ahead.selection);
+    // The iteration that stops a run is among the `trouble` that follow its end.
+    let (end, trouble) = match &selection.strategy {
+        Strategy::Scan(scan) => (scan::emit(ahead, &driver.replay, scan, run), plan.block),
+        Strategy::Screen(loud) => (screen::emit(ahead, *loud, run), 1),
+    };
+    let mut skipped = Run { from: run.from, to: end };
+    if selection.model.commits() {
+        skipped.to = flow.add(run.from, flow.round_down(flow.sub(end, run.from), plan.granule));
+        commit::emit(ahead, &driver.replay, skipped);
+    }
+    if selection.strategy.may_stop() {
+        driver.stall_if(flow.below(end, run.to), skipped.to, flow.plus(end, trouble));
+    }
+    flow.set(driver.position, resume);
+}

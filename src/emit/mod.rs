@@ -1,0 +1,110 @@
+//! Turns a plan into IR. Nothing here can refuse.
+//!
+//! Vector code only decides which iterations can be skipped; copies of the original body compute every result. The
+//! original loop stays as it is, for short inputs.
+
+mod ahead;
+mod block;
+mod commit;
+mod driver;
+pub mod flow;
+pub mod operation;
+mod records;
+mod replay;
+mod scan;
+mod screen;
+mod search;
+mod window;
+
+use crate::analysis::Selection;
+use crate::expr::{Affine, Node, Step};
+use crate::llvm::{Block, IntPredicate, Location, Predicate, Scev, Value};
+use crate::plan::Plan;
+use ahead::Ahead;
+use flow::{Flow, REWRITTEN};
+use replay::Replay;
+use std::collections::HashMap;
+
+/// The values of symbolic expressions, computed in front of the loop.
+type Expanded = HashMap<Scev, Value>;
+
+/// A loop whose invariants are computed, so that LLVM's analyses are no longer needed for it.
+pub struct Prepared<'a> {
+    selection: Selection<'a>,
+    plan: Plan,
+    preheader: Block,
+    location: Option<Location>,
+    expanded: Expanded,
+    /// Each is true if something that the analysis took for granted does not hold.
+    failures: Vec<Value>,
+    phis: usize,
+}
+
+impl<'a> Prepared<'a> {
+    /// Computes the invariants at the end of `preheader`. Changes no control flow.
+    pub fn new(selection: Selection<'a>, plan: Plan, preheader: Block) -> Self {
+        let Selection { graph, body, needs, .. } = &selection;
+        let mut wanted: Vec<Scev> =
+            body.last.into_iter().chain(graph.assumed_steps.iter().map(|step| step.0)).collect();
+        wanted.extend(body.inductions.iter().flat_map(|&(_, start, step)| [start, step]));
+        for &id in &needs.nodes {
+            if let Node::Affine(Affine { start, step }) = *graph.node(id) {
+                wanted.push(start.base);
+                wanted.extend(if let Step::Runtime(step) = step { Some(step) } else { None });
+            }
+        }
+        let phis = body.blocks[0].phis().count();
+        let mut expanded = Expanded::new();
+        for scev in wanted {
+            expanded.entry(scev).or_insert_with(|| graph.unit.expand(scev, preheader.terminator()));
+        }
+        let predicates: Vec<Predicate> =
+            body.predicates.iter().copied().chain(graph.predicates(&needs.nodes)).collect();
+        let failures = predicates
+            .into_iter()
+            .map(|predicate| graph.unit.expand_failure(predicate, preheader.terminator()))
+            .collect();
+        Self { location: graph.subject.location(), selection, plan, preheader, expanded, failures, phis }
+    }
+
+    /// Whether the loop is still what was analyzed. Computing a later loop's invariants can add a counter to it.
+    pub fn is_intact(&self) -> bool {
+        self.selection.body.blocks[0].phis().count() == self.phis
+    }
+
+    /// Rewrites the loop. Returns the blocks to [`tidy`] once every loop of the function is rewritten.
+    pub fn emit(self) -> Vec<Block> {
+        let Selection { graph, body, model, needs, speculates, .. } = &self.selection;
+        let header = body.blocks[0];
+        let flow = Flow::replacing_exit_of(self.preheader, header, self.location);
+        // With no count, the long path is only left by an exit.
+        let last = body.last.map_or(flow.number(i64::MAX), |last| flow.resize(self.expanded[&last], flow.word));
+        let last = if model.exits.is_empty() && model.bounds.is_empty() { last } else { flow.freeze(last) };
+        let mut is_short = flow.below(last, flow.number((self.plan.threshold / model.unroll).into()));
+        let strides = graph.assumed_steps.iter().map(|&(step, assumed)| {
+            flow.compare(IntPredicate::NE, self.expanded[&step], step.ty().constant(assumed as u64))
+        });
+        for failure in strides.chain(self.failures) {
+            is_short = flow.or(is_short, flow.freeze(failure));
+        }
+        flow.goto_if(is_short, header);
+        // LLVM takes a load past the end of an object for undefined, so it must not know the object.
+        let mut bases = self.expanded.clone();
+        for (start, _) in
+            needs.streams.iter().filter(|_| *speculates).filter_map(|stream| graph.as_counter(stream.address))
+        {
+            if bases[&start.base] == self.expanded[&start.base] {
+                bases.insert(start.base, flow.launder(self.expanded[&start.base]));
+            }
+        }
+        let replay = Replay::new(&flow, &self.selection, &self.expanded, self.preheader);
+        driver::emit(Ahead::new(&flow, &self.selection, &self.plan, &bases), replay, last);
+        body.latch.terminator().flag_loop(REWRITTEN);
+        flow.finish()
+    }
+}
+
+/// Removes what emission left behind that does nothing.
+pub fn tidy(blocks: &[Block]) {
+    blocks.iter().rev().for_each(|block| block.simplify());
+}

@@ -1,0 +1,75 @@
+//! Wide loads. A stream is a field of records that lie side by side; a plain array has records of one field.
+//!
+//! One load takes whole records, from the *leader*: the field that the loop reaches first in memory. So whatever is
+//! read beyond the fields of a vector's last iteration lies in front of the next iteration's.
+
+use super::ahead::Ahead;
+use crate::analysis::Stream;
+use crate::llvm::{Opcode, Value};
+
+fn offset(ahead: &Ahead, from: &Stream, to: &Stream) -> Option<i64> {
+    ahead.graph.as_counter(from.address)?.0.distance_to(ahead.graph.as_counter(to.address)?.0)
+}
+
+/// The fields in one record.
+pub fn fields(ahead: &Ahead, stream: &Stream) -> u32 {
+    stream.step.unsigned_abs() as u32 / ahead.graph.ty(stream.value).bytes()
+}
+
+/// The first of the streams that can share a load with `stream`.
+pub fn leader<'a>(ahead: &'a Ahead, stream: &'a Stream) -> &'a Stream {
+    let ty = ahead.graph.ty(stream.value);
+    let lead = |other: &Stream| {
+        let alike = (other.step, other.guard, ahead.graph.ty(other.value)) == (stream.step, stream.guard, ty);
+        let lead = offset(ahead, other, stream)?.checked_mul(stream.step.signum())?;
+        (alike && (0..stream.step.abs()).contains(&lead) && lead % i64::from(ty.bytes()) == 0).then_some(lead)
+    };
+    ahead.selection.needs.streams.iter().max_by_key(|other| lead(other)).unwrap_or(stream)
+}
+
+/// The lowest address of the records of the iterations from `at` on.
+pub fn lowest_address(ahead: &Ahead, address: Value, step: i64, bytes: u32) -> Value {
+    let below = if step < 0 { step * i64::from(ahead.plan.lanes) + i64::from(bytes) } else { 0 };
+    ahead.flow.offset(address, ahead.flow.number(below))
+}
+
+/// Loads `count` elements of the records of the iterations from `at` on, leaving out the first `skipped`.
+pub fn load_part(ahead: &Ahead, leader: &Stream, at: Value, skipped: u32, count: u32) -> Value {
+    let (flow, ty) = (ahead.flow, ahead.graph.ty(leader.value));
+    let lowest = lowest_address(ahead, ahead.counter(leader.address, at), leader.step, ty.bytes());
+    let address = flow.offset(lowest, flow.number((skipped * ty.bytes()).into()));
+    flow.load(ty.vector(count), address, leader.alignment.min(ty.bytes()))
+}
+
+/// Loads the records of the iterations from `at` on.
+pub fn load(ahead: &Ahead, leader: &Stream, at: Value) -> Value {
+    load_part(ahead, leader, at, 0, ahead.plan.lanes * fields(ahead, leader))
+}
+
+/// Puts a vector with one lane for each record, in memory order, into lane order, or back.
+pub fn reorder(ahead: &Ahead, vector: Value, step: i64) -> Value {
+    if (step < 0) == ahead.descends { vector } else { ahead.flow.permute(vector, (0..ahead.plan.lanes).rev()) }
+}
+
+/// Picks the field of `stream` out of its leader's records. Lanes that the original skips may hold anything.
+pub fn field(ahead: &Ahead, records: Value, leader: &Stream, stream: &Stream) -> Value {
+    let (flow, lanes, count) = (ahead.flow, ahead.plan.lanes, fields(ahead, stream));
+    let ty = records.ty().scalar();
+    let distance = offset(ahead, leader, stream).unwrap_or(0) / i64::from(ahead.graph.ty(stream.value).bytes());
+    let index = (distance + if stream.step < 0 { i64::from(count) - 1 } else { 0 }) as u32;
+    let picked = if count == 1 {
+        flow.freeze(records)
+    } else if ty.is_int() && count.is_power_of_two() && count * ty.bits() * lanes <= ahead.plan.target.vector_bits {
+        // Each record is already in the lane where it is needed.
+        let wide = ty.int(count * ty.bits()).vector(lanes);
+        let shifted = flow.binary(
+            Opcode::LLVMLShr,
+            flow.bitcast(flow.freeze(records), wide),
+            wide.constant((index * ty.bits()).into()),
+        );
+        flow.resize(shifted, ty.vector(lanes))
+    } else {
+        flow.freeze(flow.permute(records, (0..lanes).map(|record| record * count + index)))
+    };
+    reorder(ahead, picked, stream.step)
+}

@@ -1,0 +1,176 @@
+//! Copies of the original body. They compute every result; vector code only chooses the turns that they run.
+
+use super::Expanded;
+use super::ahead::advance;
+use super::flow::{Flow, Var, seal};
+use crate::analysis::{Selection, is_annotation};
+use crate::expr::Id;
+use crate::llvm::{Block, IntPredicate, Opcode, Value};
+use std::collections::HashMap;
+
+/// The state of the loop between replays.
+pub struct Replay<'e> {
+    flow: &'e Flow,
+    selection: &'e Selection<'e>,
+    expanded: &'e Expanded,
+    states: Vec<(Value, Var)>,
+    /// For each load that needs one, the address that a replay last loaded it from, or null.
+    witnesses: Vec<(Id, Var)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Winner,
+    Stretch,
+    Last,
+}
+
+/// One copy of the body, which falls out at `tail` where the original goes round again.
+struct Copy {
+    values: HashMap<Value, Value>,
+    header: Block,
+    tail: Block,
+}
+
+impl Copy {
+    fn of(&self, original: Value) -> Value {
+        self.values.get(&original).copied().unwrap_or(original)
+    }
+}
+
+impl<'e> Replay<'e> {
+    /// Starts from the state in which `preheader` enters the loop.
+    pub fn new(flow: &'e Flow, selection: &'e Selection, expanded: &'e Expanded, preheader: Block) -> Self {
+        let start = |&phi: &Value| Some((phi, flow.var("state", phi.incoming_from(preheader)?)));
+        let witnessed = selection.needs.scalars.iter().filter(|scalar| scalar.needs_witness);
+        let witnesses =
+            witnessed.map(|scalar| (scalar.value, flow.var("witness", flow.word.pointer().zero()))).collect();
+        Self { flow, selection, expanded, states: selection.body.carried.iter().filter_map(start).collect(), witnesses }
+    }
+
+    /// The variable of a carried phi.
+    pub fn state(&self, phi: Value) -> Var {
+        self.states.iter().find(|state| state.0 == phi).expect("every carried phi has a variable").1
+    }
+
+    /// The witness of a load, if it needs one.
+    pub fn witness(&self, load: Id) -> Option<Var> {
+        self.witnesses.iter().find(|witness| witness.0 == load).map(|witness| witness.1)
+    }
+
+    /// Runs a turn that takes no exit, out of order. Its sums and element-wise stores are left to the commit.
+    pub fn winner(&self, turn: Value) {
+        let (copy, model) = (self.copy(Kind::Winner, turn), &self.selection.model);
+        for write in model.fills.iter().flat_map(|fill| model.fill_writes(fill.0)) {
+            write.instructions.iter().for_each(|&store| copy.of(store).erase());
+        }
+        self.save_state(&copy, |phi| model.sums.iter().all(|sum| sum.phi != phi));
+    }
+
+    /// Runs the turns `from..to`, at least one and not the last, unless one exits.
+    pub fn stretch(&self, from: Value, to: Value) {
+        let (flow, body) = (self.flow, &self.selection.body);
+        let remaining = flow.var("remaining", flow.sub(to, from));
+        let copy = self.copy(Kind::Stretch, from);
+        for &(value, witness) in &self.witnesses {
+            for &load in self.selection.model.read(value).iter().flat_map(|read| &read.instructions) {
+                flow.move_before(copy.of(load));
+                flow.set(witness, copy.of(load).operand(0));
+            }
+        }
+        flow.move_to_end(copy.tail);
+        for phi in body.blocks[0].phis() {
+            copy.of(phi).add_incoming(self.next_value(&copy, phi), copy.tail);
+        }
+        flow.set(remaining, flow.minus(flow.get(remaining), 1));
+        seal(flow.goto_if(flow.compare(IntPredicate::NE, flow.get(remaining), flow.number(0)), copy.header));
+        self.save_state(&copy, |_| true);
+    }
+
+    /// Runs the last turn, which leaves the loop.
+    pub fn last(&self, turn: Value) {
+        self.copy(Kind::Last, turn);
+        self.flow.dead_end();
+    }
+
+    fn next_value(&self, copy: &Copy, phi: Value) -> Value {
+        phi.incoming_from(self.selection.body.latch).map_or(phi.ty().poison(), |next| copy.of(next))
+    }
+
+    fn save_state(&self, copy: &Copy, wanted: impl Fn(Value) -> bool) {
+        for &(phi, state) in self.states.iter().filter(|state| wanted(state.0)) {
+            self.flow.set(state, self.next_value(copy, phi));
+        }
+    }
+
+    /// What a phi of the header holds in `turn`.
+    fn entry_value(&self, phi: Value, turn: Value) -> Value {
+        let flow = self.flow;
+        if let Some((_, start, step)) = self.selection.body.inductions.iter().find(|induction| induction.0 == phi) {
+            let step = self.expanded[step];
+            return advance(flow, self.expanded[start], flow.mul(flow.resize(turn, step.ty()), step));
+        }
+        self.states.iter().find(|state| state.0 == phi).map_or(phi.ty().poison(), |state| flow.get(state.1))
+    }
+
+    fn copy(&self, kind: Kind, turn: Value) -> Copy {
+        let (flow, originals) = (self.flow, &self.selection.body.blocks);
+        let entries: Vec<(Value, Value)> = originals[0].phis().map(|phi| (phi, self.entry_value(phi, turn))).collect();
+        let (entry, blocks, tail) = (flow.block(), flow.copy(originals), flow.label("replayed"));
+        let pairs =
+            originals.iter().zip(&blocks).flat_map(|(original, copy)| original.instructions().zip(copy.instructions()));
+        let mut copy = Copy { values: pairs.collect(), header: blocks[0], tail };
+        flow.goto(copy.header);
+        for (phi, value) in entries {
+            flow.move_before(copy.of(phi));
+            let entered = flow.phi(phi.ty());
+            entered.add_incoming(value, entry);
+            copy.of(phi).replace_with(entered);
+            copy.of(phi).erase();
+            copy.values.insert(phi, entered);
+        }
+        for (&original, &block) in originals.iter().zip(&blocks) {
+            for instruction in block.instructions().collect::<Vec<_>>() {
+                // What was known of each turn may not hold on an older state, or of a phi that is no longer kept.
+                if is_annotation(instruction) && instruction.intrinsic().is_some_and(|name| name == "llvm.assume") {
+                    instruction.erase();
+                } else if kind == Kind::Winner {
+                    instruction.drop_assumptions();
+                }
+            }
+            let may_exit = match kind {
+                Kind::Winner => false,
+                Kind::Stretch => !self.selection.body.counted_exits.contains(&original),
+                Kind::Last => true,
+            };
+            self.redirect(&copy, original, block, may_exit);
+        }
+        flow.place(tail);
+        copy
+    }
+
+    /// Sends the back edge to the tail, and connects or removes the exits.
+    fn redirect(&self, copy: &Copy, original: Block, block: Block, may_exit: bool) {
+        let (flow, terminator) = (self.flow, block.terminator());
+        terminator.remove_metadata("llvm.loop");
+        for (index, target) in (0..).zip(original.terminator().successors()) {
+            if target == self.selection.body.blocks[0] {
+                terminator.set_successor(index, copy.tail);
+            } else if self.selection.body.blocks.contains(&target) {
+                continue;
+            } else if may_exit {
+                for phi in target.phis() {
+                    phi.add_incoming(copy.of(phi.incoming_from(original).unwrap_or(phi.ty().poison())), block);
+                }
+            } else {
+                let never = flow.label("never");
+                flow.move_to_end(never);
+                flow.unreachable();
+                terminator.set_successor(index, never);
+                if terminator.is(Opcode::LLVMBr) {
+                    terminator.set_operand(0, flow.word.int(1).constant(index.into()));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The window: how far vector code may go from the current iteration, on the current state.
+//!
+//! Everything that the analysis took for granted is tested here, in an order in which each test may rely on those
+//! before it: bounds, then the state, then loads that stand still, pages, overlap and guards. Where a test fails, the
+//! original body runs for a while and the window is tried again.
+
+use super::ahead::Ahead;
+use super::driver::Driver;
+use super::operation::compare;
+use super::search::{Run, find_first, find_last};
+use crate::analysis::{Bound, Span, Strategy, Stream};
+use crate::expr::{Graph, Id, Order, Outcomes};
+use crate::llvm::{IntPredicate, Opcode, Value};
+
+/// No memory protection is finer than this.
+const PAGE: i64 = 4096;
+
+/// Opens a window at the driver's position. Returns the run for vector code, and where to go on after all of it.
+pub fn open(driver: &Driver, ahead: &mut Ahead) -> (Run, Value) {
+    let (flow, plan, selection) = (ahead.flow, ahead.plan, ahead.selection);
+    let (from, unroll) = (flow.get(driver.position), selection.model.unroll);
+    let left = flow.sub(driver.last, from);
+    // Never leave less than a vector behind.
+    let mut length = flow.select(
+        flow.below(left, flow.number((plan.window + plan.shortest).into())),
+        left,
+        flow.number(plan.window.into()),
+    );
+    for bound in &selection.model.bounds {
+        length = within_bound(driver, ahead, bound, from, length);
+    }
+    load_state(driver, ahead);
+    if selection.speculates {
+        length = within_pages(ahead, Graph::TRUE, from, length);
+    }
+    if !selection.needs.guards.is_empty() {
+        // Iterations past the last trim were inactive. Looking at them after every replay would be quadratic.
+        let known = flow.excess(flow.get(driver.trimmed_to), from);
+        length = flow.select(flow.below(known, flow.number(plan.shortest.into())), length, flow.min(length, known));
+    }
+    let mut run = Run { from, to: flow.add(from, flow.round_down(length, unroll)) };
+    for (first, second) in &selection.apart {
+        let overlap = overlap(ahead, *first, *second, run);
+        driver.stall_if(overlap, from, flow.plus(from, 1));
+    }
+    ahead.broadcast();
+    let mut resume = run.to;
+    for &guard in &selection.needs.guards {
+        run = trim(driver, ahead, guard, run, resume);
+        resume = if selection.speculates { run.to } else { resume };
+    }
+    let whole = run;
+    if selection.overhangs() || selection.model.commits() {
+        let length = flow.excess(flow.sub(run.to, run.from), flow.number(selection.overhangs().into()));
+        run.to = flow.add(run.from, flow.round_down(length, plan.granule));
+        resume = run.to;
+    }
+    // A scan that nothing interrupts or shortens always has a vector left, and needs no stretch at all.
+    if driver.may_stall() || selection.strategy.may_stop() || selection.overhangs() || selection.model.commits() {
+        driver.stall_if(
+            flow.fewer(run.from, run.to, plan.shortest),
+            run.from,
+            flow.max(whole.to, flow.plus(run.from, 1)),
+        );
+    }
+    (run, resume)
+}
+
+/// Shortens `length` to the iterations for which `bound` holds without its counter wrapping.
+fn within_bound(driver: &Driver, ahead: &mut Ahead, bound: &Bound, from: Value, length: Value) -> Value {
+    let (flow, bits) = (ahead.flow, ahead.graph.ty(bound.counter).bits());
+    let step = ahead.selection.model.step(ahead.graph, bound.counter).unwrap_or(1);
+    // Map both sides so that the order is unsigned and the counter rises.
+    let integer = flow.word.int(bits);
+    let flips = u64::from(bound.order == Order::Signed) << (bits - 1) ^ if step < 0 { u64::MAX } else { 0 };
+    let [counter, limit] = [ahead.counter(bound.counter, from), ahead.scalar(bound.limit)]
+        .map(|value| flow.binary(Opcode::LLVMXor, flow.freeze(flow.resize(value, integer)), integer.constant(flips)));
+    let outcomes = if step < 0 { bound.outcomes.swapped() } else { bound.outcomes };
+    driver.stall_if(flow.not(compare(flow, Order::Unsigned, outcomes, counter, limit)), from, flow.plus(from, 1));
+    let slack = match (outcomes.contains(Outcomes::LESS), outcomes.contains(Outcomes::EQUAL)) {
+        (true, true) => flow.sub(limit, counter),
+        (true, false) => flow.minus(flow.sub(limit, counter), 1),
+        (false, _) => flow.not(counter),
+    };
+    let further = flow.divide(flow.resize(slack, flow.word), step.unsigned_abs());
+    flow.plus(flow.min(further, flow.minus(length, 1)), 1)
+}
+
+/// Defines the carried values and the loads that stand still, and tests that the state is regular.
+fn load_state(driver: &Driver, ahead: &mut Ahead) {
+    let (flow, graph, selection) = (ahead.flow, ahead.graph, ahead.selection);
+    let from = flow.get(driver.position);
+    let require = |condition: Value| driver.stall_if(flow.not(condition), from, flow.plus(from, 1));
+    let regular: Vec<(Id, bool)> =
+        if let Strategy::Scan(scan) = &selection.strategy { scan.regular().collect() } else { Vec::new() };
+    let require_regular = |ahead: &mut Ahead, loading: bool| {
+        for &(condition, holds) in regular.iter().filter(|fact| selection.model.loads(graph, fact.0) == loading) {
+            let truth = ahead.scalar(condition);
+            require(if holds { truth } else { flow.not(truth) });
+        }
+    };
+    for &(phi, state) in &selection.model.phis {
+        ahead.define(state, flow.get(driver.replay.state(phi)));
+    }
+    require_regular(ahead, false);
+    for read in selection.needs.scalars.iter().filter_map(|scalar| selection.model.read(scalar.value)) {
+        let address = ahead.scalar(read.address);
+        if let Some(witness) = driver.replay.witness(read.value) {
+            let witness = flow.get(witness);
+            let is_same = flow.freeze(flow.compare(IntPredicate::EQ, witness, address));
+            require(flow.and(is_same, flow.compare(IntPredicate::NE, witness, witness.ty().zero())));
+        }
+        ahead.define(read.value, flow.load(graph.ty(read.value), address, read.alignment()));
+    }
+    require_regular(ahead, true);
+}
+
+/// Shortens `length` so that each stream under `guard` stays in a page that the original reads. The original reads
+/// the stream in iteration `from`, or, if it can exit first, has read it in the one before.
+fn within_pages(ahead: &Ahead, guard: Id, from: Value, length: Value) -> Value {
+    let flow = ahead.flow;
+    let within = |length: Value, stream: &Stream| {
+        let last_byte = i64::from(ahead.graph.ty(stream.value).bytes()) - 1;
+        let mut first = flow.freeze(flow.resize(ahead.counter(stream.address, from), flow.word));
+        if stream.step < 0 {
+            first = flow.not(flow.plus(first, last_byte));
+        }
+        let read = if stream.follows_exit { flow.plus(first, last_byte - stream.step.abs()) } else { first };
+        let page_end = flow.plus(flow.or(read, flow.number(PAGE - 1)), 1);
+        flow.min(length, flow.divide(flow.excess(page_end, first), stream.step.unsigned_abs()))
+    };
+    ahead.selection.needs.streams.iter().filter(|stream| stream.guard == guard).fold(length, within)
+}
+
+/// Whether two spans may share a byte during `run`.
+fn overlap(ahead: &mut Ahead, first: Span, second: Span, run: Run) -> Value {
+    let flow = ahead.flow;
+    let further = flow.excess(flow.sub(run.to, run.from), flow.number(1));
+    let [(first, first_size), (second, second_size)] = [first, second].map(|span| {
+        let reach = flow.mul(further, flow.number(span.step.abs()));
+        let address = if span.step == 0 { ahead.scalar(span.address) } else { ahead.counter(span.address, run.from) };
+        let address = flow.freeze(flow.resize(address, flow.word));
+        (if span.step < 0 { flow.sub(address, reach) } else { address }, flow.plus(reach, span.bytes))
+    });
+    flow.or(flow.below(flow.sub(second, first), first_size), flow.below(flow.sub(first, second), second_size))
+}
+
+/// Narrows `run` to where the streams under `guard` can be read. What is cut off is inactive, and so quiet.
+fn trim(driver: &Driver, ahead: &Ahead, guard: Id, run: Run, resume: Value) -> Run {
+    let flow = ahead.flow;
+    driver.stall_if(flow.fewer(run.from, run.to, ahead.plan.lanes), run.from, flow.max(run.to, flow.plus(run.from, 1)));
+    flow.set(driver.position, resume);
+    let from = find_first(ahead, run, run.from, driver.advance, &|mut lanes| lanes.get(guard));
+    let to = match ahead.selection.speculates {
+        true => flow.add(from, within_pages(ahead, guard, from, flow.sub(run.to, from))),
+        false => flow.plus(find_last(ahead, run, run.to, driver.advance, &|mut lanes| lanes.get(guard)), 1),
+    };
+    flow.set(driver.trimmed_to, to);
+    Run { from, to }
+}

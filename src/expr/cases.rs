@@ -1,0 +1,141 @@
+//! Reasoning by cases: assume something, rebuild the expressions, and see what is left.
+
+use super::{Graph, Id, Node};
+use std::collections::{BTreeSet, HashMap};
+
+/// The most cases that one question is split into.
+const MOST_CASES: usize = 256;
+
+/// A question has more independent conditions than is worth the compile time.
+#[derive(Debug)]
+pub struct TooManyCases;
+
+impl Graph<'_> {
+    /// Rebuilds the roots from the leaves up, with the nodes that `replacement` maps exchanged all at once.
+    pub fn replace(&mut self, roots: &[Id], mut replacement: impl FnMut(&mut Self, Id) -> Option<Id>) -> Vec<Id> {
+        self.rebuild(roots, |graph, id, is_original| if is_original { replacement(graph, id) } else { None })
+    }
+
+    /// The roots with each listed node replaced, all at once.
+    pub fn substitute(&mut self, roots: &[Id], replacements: &[(Id, Id)]) -> Vec<Id> {
+        self.replace(roots, |_, id| replacements.iter().find(|pair| pair.0 == id).map(|pair| pair.1))
+    }
+
+    /// Rebuilds the roots with `rule`, which states equalities, applied to old and new nodes alike.
+    pub fn rewrite(&mut self, roots: &[Id], mut rule: impl FnMut(&mut Self, Id) -> Option<Id>) -> Vec<Id> {
+        self.rebuild(roots, |graph, id, _| rule(graph, id))
+    }
+
+    fn rebuild(&mut self, roots: &[Id], mut rule: impl FnMut(&mut Self, Id, bool) -> Option<Id>) -> Vec<Id> {
+        let mut rebuilt: HashMap<Id, Id> = HashMap::new();
+        for id in self.cone(roots.iter().copied()) {
+            let result = rule(self, id, true).unwrap_or_else(|| {
+                let operands: Vec<Id> = self.operands(id).iter().map(|operand| rebuilt[operand]).collect();
+                if operands == self.operands(id) {
+                    return id;
+                }
+                let changed = match *self.node(id) {
+                    Node::Apply(op, _) => self.apply(op, self.ty(id), &operands),
+                    Node::Opaque(instruction, _) => self.opaque(instruction, operands),
+                    _ => self.load(operands[0], self.ty(id)),
+                };
+                // Folding may have spelled a compare as the negation of another.
+                let (inner, holds) = match self.as_select(changed) {
+                    Some((inner, Self::FALSE, Self::TRUE)) => (inner, false),
+                    _ => (changed, true),
+                };
+                rule(self, inner, false).map_or(changed, |inner| self.equals(inner, holds))
+            });
+            rebuilt.insert(id, result);
+        }
+        roots.iter().map(|root| rebuilt[root]).collect()
+    }
+
+    /// The roots, given the truth of some conditions.
+    pub fn assume(&mut self, roots: &[Id], facts: &[(Id, bool)]) -> Vec<Id> {
+        self.rewrite(roots, |_, id| facts.iter().find(|fact| fact.0 == id).map(|fact| Self::truth(fact.1)))
+    }
+
+    /// Whether `id` is a condition that is neither a constant nor logic on other conditions.
+    pub fn is_atom(&self, id: Id) -> bool {
+        id > Self::TRUE && self.ty(id).is_bool() && self.as_select(id).is_none()
+    }
+
+    /// The atoms that some conditions are logic on.
+    pub fn atoms(&self, conditions: impl IntoIterator<Item = Id>) -> BTreeSet<Id> {
+        let mut found = self.cone_where(conditions, |id| self.ty(id).is_bool() && self.as_select(id).is_some());
+        found.retain(|&id| self.is_atom(id));
+        found
+    }
+
+    /// Splits on the atoms that `pick` chooses until it chooses none, asks `leaf` about each case, and joins the
+    /// answers into selects. `None` from a leaf ends the search.
+    pub fn split(
+        &mut self,
+        roots: &[Id],
+        pick: &impl Fn(&Self, &[Id]) -> Option<Id>,
+        leaf: &mut impl FnMut(&mut Self, &[Id]) -> Option<Vec<Id>>,
+    ) -> Result<Option<Vec<Id>>, TooManyCases> {
+        self.split_once(roots.to_vec(), pick, leaf, &mut HashMap::new(), &mut { MOST_CASES })
+    }
+
+    fn split_once(
+        &mut self,
+        roots: Vec<Id>,
+        pick: &impl Fn(&Self, &[Id]) -> Option<Id>,
+        leaf: &mut impl FnMut(&mut Self, &[Id]) -> Option<Vec<Id>>,
+        answered: &mut HashMap<Vec<Id>, Vec<Id>>,
+        budget: &mut usize,
+    ) -> Result<Option<Vec<Id>>, TooManyCases> {
+        if let Some(answer) = answered.get(&roots) {
+            return Ok(Some(answer.clone()));
+        }
+        *budget = budget.checked_sub(1).ok_or(TooManyCases)?;
+        let Some(atom) = pick(self, &roots) else { return Ok(leaf(self, &roots)) };
+        let mut answers = Vec::new();
+        for holds in [true, false] {
+            let case = self.assume(&roots, &[(atom, holds)]);
+            let Some(answer) = self.split_once(case, pick, leaf, answered, budget)? else { return Ok(None) };
+            answers.push(answer);
+        }
+        let joined: Vec<Id> =
+            answers[0].iter().zip(&answers[1]).map(|(&yes, &no)| self.select(atom, yes, no)).collect();
+        answered.insert(roots, joined.clone());
+        Ok(Some(joined))
+    }
+
+    /// The canonical form of a condition: a decision diagram over its atoms in program order.
+    pub fn normalize(&mut self, condition: Id) -> Result<Id, TooManyCases> {
+        self.normalize_within(condition, &mut HashMap::new(), &mut { MOST_CASES })
+    }
+
+    fn normalize_within(
+        &mut self,
+        condition: Id,
+        known: &mut HashMap<Id, Id>,
+        budget: &mut usize,
+    ) -> Result<Id, TooManyCases> {
+        if let Some(&normal) = known.get(&condition) {
+            return Ok(normal);
+        }
+        let Some(&atom) = self.atoms([condition]).first() else { return Ok(condition) };
+        *budget = budget.checked_sub(1).ok_or(TooManyCases)?;
+        let mut arms = [Self::TRUE, Self::FALSE];
+        for arm in &mut arms {
+            let truth = *arm;
+            // Other atoms stay whole, even where they are computed from this one.
+            let case = self
+                .replace(&[condition], |graph, id| graph.is_atom(id).then_some(if id == atom { truth } else { id }));
+            *arm = self.normalize_within(case[0], known, budget)?;
+        }
+        let normal = self.select(atom, arms[0], arms[1]);
+        known.insert(condition, normal);
+        Ok(normal)
+    }
+
+    /// Whether `premise` implies `conclusion` as a matter of logic.
+    pub fn implies(&mut self, premise: Id, conclusion: Id) -> bool {
+        let holds = self.select(premise, conclusion, Self::TRUE);
+        matches!(self.normalize(holds), Ok(Self::TRUE))
+    }
+}

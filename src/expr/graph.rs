@@ -1,0 +1,236 @@
+//! The nodes, and what each depends on.
+
+use super::{Op, Order, Outcomes};
+use crate::analysis::address::Address;
+use crate::llvm::{Loop, Predicate, Scev, Type, Unit, Value};
+use std::collections::{BTreeSet, HashMap};
+
+/// A node of a [`Graph`]. Operands have smaller ids than their users, and ids follow program order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub struct Id(u32);
+
+/// A set of carried values, one bit each.
+pub type States = u64;
+
+/// How much a counter grows in one iteration.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Step {
+    /// By a constant.
+    Constant(i64),
+    /// By an amount that is known when the loop starts.
+    Runtime(Scev),
+}
+
+/// An integer or address that is `start + step * iteration`, wrapping.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Affine {
+    /// The value in iteration 0.
+    pub start: Address,
+    /// The growth.
+    pub step: Step,
+}
+
+/// An expression.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub enum Node {
+    /// A constant, or a value from outside the loop.
+    Invariant(Value),
+    /// A counter, a moving address or, with a step of 0, a fixed address.
+    Affine(Affine),
+    /// A carried value as the iteration finds it.
+    State(usize),
+    /// What memory holds at an address when the iteration starts.
+    Load(Id),
+    /// An operation.
+    Apply(Op, Vec<Id>),
+    /// An instruction that only the original body can compute.
+    Opaque(Value, Vec<Id>),
+}
+
+struct Entry {
+    node: Node,
+    ty: Type,
+    moves: bool,
+    states: States,
+    scev: Option<Scev>,
+}
+
+/// The expressions of one loop.
+pub struct Graph<'a> {
+    /// The function.
+    pub unit: &'a Unit,
+    /// The loop.
+    pub subject: Loop,
+    /// Steps that are taken to be a constant. The rewritten loop tests them first.
+    pub assumed_steps: Vec<(Scev, i64)>,
+    /// What must hold for a moving address to be affine.
+    pub(super) no_wrap: Vec<(Id, Predicate)>,
+    entries: Vec<Entry>,
+    ids: HashMap<(Node, Type), Id>,
+}
+
+impl<'a> Graph<'a> {
+    /// The constant false.
+    pub const FALSE: Id = Id(0);
+    /// The constant true.
+    pub const TRUE: Id = Id(1);
+
+    /// A graph with nothing but the two truth values.
+    pub fn new(unit: &'a Unit, subject: Loop) -> Self {
+        let (assumed_steps, no_wrap, entries, ids) = Default::default();
+        let mut graph = Self { unit, subject, assumed_steps, no_wrap, entries, ids };
+        let bit = unit.function().ty().int(1);
+        graph.constant(bit, 0);
+        graph.constant(bit, 1);
+        graph
+    }
+
+    pub(super) fn intern(&mut self, node: Node, ty: Type, scev: Option<Scev>) -> Id {
+        let key = (node, ty);
+        if let Some(&known) = self.ids.get(&key) {
+            return known;
+        }
+        let id = Id(self.entries.len() as u32);
+        let mut entry = Entry { node: key.0.clone(), ty, moves: false, states: 0, scev };
+        match key.0 {
+            Node::Affine(affine) => entry.moves = affine.step != Step::Constant(0),
+            Node::State(index) => entry.states = 1 << index,
+            _ => {}
+        }
+        for &operand in operands(&key.0) {
+            entry.moves |= self.moves(operand);
+            entry.states |= self.states(operand);
+        }
+        self.entries.push(entry);
+        self.ids.insert(key, id);
+        id
+    }
+
+    fn entry(&self, id: Id) -> &Entry {
+        &self.entries[id.0 as usize]
+    }
+
+    /// The expression.
+    pub fn node(&self, id: Id) -> &Node {
+        &self.entry(id).node
+    }
+
+    /// The expression's type.
+    pub fn ty(&self, id: Id) -> Type {
+        self.entry(id).ty
+    }
+
+    /// Whether the value depends on which iteration this is, the state aside.
+    pub fn moves(&self, id: Id) -> bool {
+        self.entry(id).moves
+    }
+
+    /// The carried values that it depends on.
+    pub fn states(&self, id: Id) -> States {
+        self.entry(id).states
+    }
+
+    /// Whether it depends on the iteration and on the state.
+    pub fn is_mixed(&self, id: Id) -> bool {
+        self.moves(id) && self.states(id) != 0
+    }
+
+    /// What scalar evolution knows the value as.
+    pub fn scev(&self, id: Id) -> Option<Scev> {
+        self.entry(id).scev
+    }
+
+    /// The direct operands.
+    pub fn operands(&self, id: Id) -> &[Id] {
+        operands(self.node(id))
+    }
+
+    /// The operation and its operands.
+    pub fn applied(&self, id: Id) -> Option<(Op, &[Id])> {
+        if let Node::Apply(op, operands) = self.node(id) { Some((*op, operands)) } else { None }
+    }
+
+    /// A select's condition and arms.
+    pub fn as_select(&self, id: Id) -> Option<(Id, Id, Id)> {
+        if let (Op::Select, &[condition, yes, no]) = self.applied(id)? { Some((condition, yes, no)) } else { None }
+    }
+
+    /// A compare's order, outcomes and operands.
+    pub fn as_compare(&self, id: Id) -> Option<(Order, Outcomes, Id, Id)> {
+        let (Op::Compare(order, outcomes), &[left, right]) = self.applied(id)? else { return None };
+        Some((order, outcomes, left, right))
+    }
+
+    /// The bits of a constant.
+    pub fn as_constant(&self, id: Id) -> Option<u64> {
+        if let Node::Invariant(value) = self.node(id) { value.constant_bits() } else { None }
+    }
+
+    /// The start and step of an affine value whose step is a constant.
+    pub fn as_counter(&self, id: Id) -> Option<(Address, i64)> {
+        if let Node::Affine(Affine { start, step: Step::Constant(step) }) = *self.node(id) {
+            Some((start, step))
+        } else {
+            None
+        }
+    }
+
+    /// Whether the node is an [`Affine`].
+    pub fn is_affine(&self, id: Id) -> bool {
+        matches!(self.node(id), Node::Affine(_))
+    }
+
+    /// The address of a load.
+    pub fn as_load(&self, id: Id) -> Option<Id> {
+        if let Node::Load(address) = *self.node(id) { Some(address) } else { None }
+    }
+
+    /// The roots and everything below the nodes that `enter` accepts, operands first.
+    pub fn cone_where(&self, roots: impl IntoIterator<Item = Id>, enter: impl Fn(Id) -> bool) -> BTreeSet<Id> {
+        let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(roots));
+        while let Some(id) = pending.pop() {
+            if found.insert(id) && enter(id) {
+                pending.extend(self.operands(id));
+            }
+        }
+        found
+    }
+
+    /// The roots and everything that they are computed from, operands first.
+    pub fn cone(&self, roots: impl IntoIterator<Item = Id>) -> BTreeSet<Id> {
+        self.cone_where(roots, |_| true)
+    }
+
+    /// The values that a tree of selects can give, and the selects.
+    pub fn arms(&self, root: Id) -> BTreeSet<Id> {
+        let (mut found, mut pending) = (BTreeSet::new(), vec![root]);
+        while let Some(id) = pending.pop() {
+            if let (true, Some((_, yes, no))) = (found.insert(id), self.as_select(id)) {
+                pending.extend([yes, no]);
+            }
+        }
+        found
+    }
+
+    /// `key` without the extensions that keep its order, and the order that is left.
+    pub fn narrowest(&self, key: Id, order: Order) -> (Id, Order) {
+        match self.applied(key) {
+            Some((Op::ZExt, &[narrow])) if self.ty(narrow).is_lane() => self.narrowest(narrow, Order::Unsigned),
+            Some((Op::SExt | Op::FPExt, &[narrow])) if self.ty(narrow).is_lane() => self.narrowest(narrow, order),
+            _ => (key, if order == Order::Either { Order::Unsigned } else { order }),
+        }
+    }
+
+    /// What must be tested before the loop for the nodes to mean what they say.
+    pub fn predicates(&self, nodes: &BTreeSet<Id>) -> impl Iterator<Item = Predicate> {
+        self.no_wrap.iter().filter(|(id, _)| nodes.contains(id)).map(|&(_, predicate)| predicate)
+    }
+}
+
+fn operands(node: &Node) -> &[Id] {
+    match node {
+        Node::Load(address) => std::slice::from_ref(address),
+        Node::Apply(_, operands) | Node::Opaque(_, operands) => operands,
+        Node::Invariant(_) | Node::Affine(_) | Node::State(_) => &[],
+    }
+}

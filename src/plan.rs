@@ -1,0 +1,182 @@
+//! Chooses widths, block sizes and thresholds from a loop's shape and the target. Touches no IR.
+
+use crate::analysis::{Refusal, Selection, Strategy};
+use crate::expr::{Graph, Node, Order};
+use crate::target::Target;
+
+/// The most iterations between two replays of a scan's winners.
+const LONGEST_WINDOW: u32 = 1 << 16;
+/// The most bytes in a window that is read twice, so that the first-level cache still holds it.
+const CACHED_BYTES: u32 = 16 << 10;
+/// Block numbers must fit in 8-bit lanes, with room for a short block at each end.
+const MOST_BLOCKS: u32 = 240;
+/// The instructions that a block of a costly key may take.
+const BLOCK_INSTRUCTIONS: u32 = 48;
+
+/// What a plan depends on.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    /// Whether the strategy is a scan.
+    pub is_scan: bool,
+    /// The width of the widest key or stream.
+    pub widest_bits: u32,
+    /// Loads and operations in one iteration's test.
+    pub operations: u32,
+    /// Bytes that the streams move on by in one iteration.
+    pub bytes: u32,
+    /// Iterations in one turn of the original loop.
+    pub unroll: u32,
+    /// Whether skipped iterations add or store.
+    pub commits: bool,
+    /// Whether a scan may have to stop between two blocks.
+    pub has_hazard: bool,
+    /// Whether a stream has a guard.
+    pub is_guarded: bool,
+    /// Whether bytes are read that the original may not read.
+    pub reads_extra: bool,
+    /// Whether the iterations are counted before the loop, so that a short run can take the original.
+    pub is_counted: bool,
+    /// A constant bound on the iterations.
+    pub most_iterations: Option<u32>,
+}
+
+/// The sizes of a rewritten loop, in iterations.
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    /// The target.
+    pub target: Target,
+    /// Iterations in a vector.
+    pub lanes: u32,
+    /// Iterations in a block.
+    pub block: u32,
+    /// What a run of skipped iterations must be a multiple of.
+    pub granule: u32,
+    /// The shortest run that vectors take.
+    pub shortest: u32,
+    /// The longest run that they take at once.
+    pub window: u32,
+    /// With fewer iterations in front of the last, the original loop runs.
+    pub threshold: u32,
+    /// Iterations that are replayed before the first vector, since updates are dense at the start.
+    pub warm_up: u32,
+    /// Whether blocks after the first are moved back to an aligned address.
+    pub aligns: bool,
+}
+
+/// A value that is at least as good as the best of some keys, at one instruction a vector.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Estimate {
+    /// The best of each piece of an integer, for keys that have no min instruction.
+    Pieces {
+        /// The width of a piece.
+        bits: u32,
+        /// The order that pieces have a min instruction for.
+        order: Order,
+    },
+    /// The float min that returns NaN if it meets one.
+    KeepingNan,
+}
+
+impl Shape {
+    /// The shape of an analyzed loop.
+    pub fn of(selection: &Selection) -> Self {
+        let Selection { graph, model, needs, .. } = selection;
+        let (tested, keys, has_hazard) = match &selection.strategy {
+            Strategy::Scan(scan) => {
+                let keys = scan.contests.iter().map(|contest| contest.rule.key).collect();
+                (graph.cone(scan.widened()), keys, scan.hazard != Graph::FALSE)
+            }
+            Strategy::Screen(loud) => (graph.cone([*loud]), Vec::new(), false),
+        };
+        let compared = tested.iter().filter_map(|&id| graph.as_compare(id)).flat_map(|compare| [compare.2, compare.3]);
+        let keys =
+            compared.chain(keys).filter(|&key| graph.moves(key)).map(|key| graph.narrowest(key, Order::Either).0);
+        let is_work = |id: &&_| graph.moves(**id) && !matches!(graph.node(**id), Node::Affine(_));
+        let is_strided = needs.streams.iter().any(|stream| stream.has_gaps(graph));
+        Self {
+            is_scan: matches!(selection.strategy, Strategy::Scan(_)),
+            widest_bits: keys
+                .chain(needs.streams.iter().map(|stream| stream.value))
+                .map(|id| graph.ty(id).bits())
+                .fold(8, u32::max),
+            operations: tested.iter().filter(is_work).count() as u32,
+            bytes: needs.streams.iter().map(|stream| stream.step.unsigned_abs() as u32).sum(),
+            unroll: model.unroll,
+            commits: model.commits(),
+            has_hazard,
+            is_guarded: !needs.guards.is_empty(),
+            reads_extra: selection.speculates || !needs.guards.is_empty() || is_strided,
+            is_counted: selection.body.last.is_some(),
+            most_iterations: graph.unit.most_iterations(graph.subject).map(|turns| turns.saturating_mul(model.unroll)),
+        }
+    }
+}
+
+fn least_common_multiple(first: u32, second: u32) -> u32 {
+    (1..=second).map(|factor| first * factor).find(|multiple| multiple % second == 0).unwrap_or(first)
+}
+
+impl Plan {
+    /// Plans a loop, unless vectors would not gain.
+    pub fn new(shape: Shape, target: Target) -> Result<Self, Refusal> {
+        if shape.reads_extra && target.is_sanitized {
+            return Err(Refusal::Sanitized);
+        }
+        let lanes = target.vector_bits / shape.widest_bits.next_power_of_two();
+        let granule = least_common_multiple(shape.unroll, if shape.commits { lanes } else { 1 });
+        let vectors = (BLOCK_INSTRUCTIONS / shape.operations.max(1)).clamp(2, target.family.block_vectors);
+        // A hazard ends a scan between two blocks, so that must be a place where it can end.
+        let ends_anywhere = !shape.has_hazard || granule == 1;
+        let mut block = lanes << vectors.ilog2();
+        if !ends_anywhere {
+            block = block.next_multiple_of(least_common_multiple(granule, lanes));
+        }
+        let cached = if shape.commits { (CACHED_BYTES / shape.bytes.max(1)).max(4 * block) } else { u32::MAX };
+        let window = LONGEST_WINDOW.min(MOST_BLOCKS * block).min(cached).next_multiple_of(granule);
+        let shortest = lanes.next_multiple_of(granule);
+        let warm_up = if shape.is_scan && shape.is_counted { 0 } else { 32u32.next_multiple_of(shape.unroll) };
+        let worthwhile = if !shape.is_scan {
+            96
+        } else if shape.is_guarded || shape.commits || shape.has_hazard {
+            32
+        } else {
+            20
+        };
+        let threshold = (warm_up + shortest).max(worthwhile).next_multiple_of(shape.unroll);
+        match shape.most_iterations {
+            Some(most) if most <= threshold => Err(Refusal::TooShort(most)),
+            _ => {
+                Ok(Self { target, lanes, block, granule, shortest, window, threshold, warm_up, aligns: ends_anywhere })
+            }
+        }
+    }
+
+    /// The order in which integer keys are best compared. The other one is a flipped sign bit away.
+    pub fn cheaper_order(&self, order: Order, bits: u32) -> Order {
+        let other = match order {
+            Order::Float => return order,
+            Order::Signed => Order::Unsigned,
+            Order::Unsigned | Order::Either => Order::Signed,
+        };
+        if self.target.min_cost(other, bits) < self.target.min_cost(order, bits) { other } else { order }
+    }
+
+    /// A cheaper stand-in for the min of keys, if the target has one.
+    pub fn estimate(&self, order: Order, key_bits: u32) -> Option<Estimate> {
+        let exact = self.target.min_cost(self.cheaper_order(order, key_bits), key_bits);
+        if order == Order::Float {
+            return (exact > 1).then_some(Estimate::KeepingNan);
+        }
+        let pieces = [(32, order), (16, order), (16, Order::Signed)];
+        let (bits, piece_order) =
+            pieces.into_iter().find(|piece| piece.0 < key_bits && self.target.min_cost(piece.1, piece.0) == 1)?;
+        // Signed pieces need their sign bits flipped first.
+        let cost = 1 + u32::from(piece_order == Order::Signed);
+        (cost < exact).then_some(Estimate::Pieces { bits, order: piece_order })
+    }
+
+    /// The numbers of iterations at which the code takes another path.
+    pub fn boundaries(&self) -> Vec<u64> {
+        [self.threshold, self.block, self.window].map(u64::from).to_vec()
+    }
+}

@@ -1,0 +1,78 @@
+//! What the pass knows about the machine that a function is compiled for.
+
+use crate::analysis::Refusal;
+use crate::expr::Order;
+use crate::llvm::Unit;
+use target_lexicon::{Aarch64Architecture, Architecture, Triple};
+
+/// The facts that LLVM's cost model does not give.
+#[derive(Clone, Copy, Debug)]
+pub struct Family {
+    /// The most vectors in a block of a scan: enough to hide the work done once a block.
+    pub block_vectors: u32,
+    /// Whether the one-instruction float min returns NaN for a NaN, where x86's returns its second operand.
+    pub float_min_keeps_nan: bool,
+}
+
+const FAMILIES: [(Architecture, Family); 3] = [
+    (Architecture::X86_64, X86),
+    (Architecture::X86_64h, X86),
+    (Architecture::Aarch64(Aarch64Architecture::Aarch64), Family { block_vectors: 16, float_min_keeps_nan: true }),
+];
+const X86: Family = Family { block_vectors: 8, float_min_keeps_nan: false };
+
+/// Function attributes under which nothing is rewritten.
+const HANDS_OFF: [&str; 5] = ["optnone", "minsize", "optsize", "strictfp", "noimplicitfloat"];
+
+/// Function attributes under which no byte is read that the original does not read.
+const SANITIZERS: [&str; 5] =
+    ["sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_thread", "sanitize_memtag"];
+
+/// One function's target.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    /// The architecture's facts.
+    pub family: Family,
+    /// The width of a vector.
+    pub vector_bits: u32,
+    /// The cost of a min of two vectors of 8, 16, 32 and 64 bits, unsigned and signed. One instruction costs 1.
+    pub min_costs: [[u32; 2]; 4],
+    /// Whether every read is checked.
+    pub is_sanitized: bool,
+}
+
+impl Target {
+    /// The target of `unit`'s function, from its subtarget, or why the function must be left alone.
+    pub fn of(unit: &Unit) -> Result<Self, Refusal> {
+        let (triple, function) = (unit.triple(), unit.function());
+        // Only the architecture matters, and LLVM knows vendors and systems that `Triple` does not.
+        let name = triple.split('-').next().filter(|name| !name.is_empty());
+        let architecture = name.and_then(|name| name.parse::<Triple>().ok()).map(|triple| triple.architecture);
+        let known = FAMILIES.iter().find(|family| Some(family.0) == architecture && unit.is_little_endian_64());
+        let &(_, family) = known.ok_or_else(|| {
+            Refusal::Architecture(if name.is_some() { triple.to_string() } else { "not stated".into() })
+        })?;
+        if let Some(attribute) = HANDS_OFF.into_iter().find(|attribute| function.has_attribute(attribute)) {
+            return Err(Refusal::Attribute(attribute));
+        }
+        let vector_bits = unit.vector_bits().min(512);
+        if vector_bits < 128 || function.string_attribute("use-soft-float").is_some_and(|value| value == "true") {
+            return Err(Refusal::NoVectors);
+        }
+        let costs = [8, 16, 32, 64].map(|bits| {
+            let vector = function.ty().int(bits).vector(vector_bits / bits);
+            ["llvm.umin", "llvm.smin"].map(|name| unit.intrinsic_cost(name, vector).unwrap_or(u32::MAX))
+        });
+        let cheapest = costs.as_flattened().iter().copied().min().unwrap_or(1).max(1);
+        let is_sanitized = SANITIZERS.iter().any(|attribute| function.has_attribute(attribute));
+        Ok(Self { family, vector_bits, min_costs: costs.map(|pair| pair.map(|cost| cost / cheapest)), is_sanitized })
+    }
+
+    /// The cost of a min or max of two vectors.
+    pub fn min_cost(&self, order: Order, bits: u32) -> u32 {
+        match order {
+            Order::Float => 1 + u32::from(self.family.float_min_keeps_nan),
+            _ => self.min_costs[bits.ilog2() as usize - 3][usize::from(order == Order::Signed)],
+        }
+    }
+}
