@@ -1,6 +1,8 @@
 //! A vectorizer for loops that select a minimum or maximum, and for chains of adjacent loads and stores.
 
 pub mod analysis;
+#[expect(dead_code, reason = "timing has no caller yet")]
+pub mod check;
 pub mod emit;
 pub mod expr;
 pub mod input;

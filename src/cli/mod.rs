@@ -1,5 +1,6 @@
 //! Arguments and printing. Each subcommand has a file with its `Args` and its `run`.
 
+mod check;
 mod completions;
 mod explain;
 mod fatal;
@@ -30,6 +31,7 @@ Examples:
 enum Command {
     Rewrite(rewrite::Args),
     Explain(explain::Args),
+    Check(check::Args),
     Flags(flags::Args),
     PluginPath(plugin_path::Args),
     Completions(completions::Args),
@@ -40,6 +42,7 @@ impl Command {
         match self {
             Self::Rewrite(args) => rewrite::run(args),
             Self::Explain(args) => explain::run(args),
+            Self::Check(args) => check::run(args),
             Self::Flags(args) => flags::run(args),
             Self::PluginPath(args) => plugin_path::run(args),
             Self::Completions(args) => completions::run(args),

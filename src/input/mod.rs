@@ -6,7 +6,7 @@ mod source;
 mod target;
 
 pub use source::Language;
-pub use target::machine;
+pub use target::{architecture, host_triple, machine};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use inkwell::{context::Context, module::Module, passes::PassBuilderOptions, targets::TargetMachine};

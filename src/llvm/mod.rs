@@ -7,6 +7,8 @@
 mod block;
 mod builder;
 mod ffi;
+pub mod harness;
+mod jit;
 mod loops;
 mod pipeline;
 mod scev;
@@ -19,6 +21,7 @@ pub use block::Block;
 pub use builder::Builder;
 pub use inkwell::llvm_sys::LLVMOpcode as Opcode;
 pub use inkwell::{FloatPredicate, IntPredicate};
+pub use jit::Jit;
 pub use loops::{Location, Loop};
 pub use pipeline::{Options, Stage, run_pipeline};
 pub use scev::{Predicate, Scev};

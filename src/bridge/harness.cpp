@@ -1,0 +1,120 @@
+// What `argvec check` needs to take a module apart and run its functions alone.
+#include "bridge.h"
+
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/MemoryBuiltins.h"
+#include "llvm/Analysis/ScopedNoAliasAA.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/TypeBasedAliasAnalysis.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/ConstantRange.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/ReplaceConstant.h"
+#include "llvm/Transforms/Utils/CodeExtractor.h"
+
+using namespace llvm;
+
+// What a parameter's attributes promise. Mirrors `Promises` in Rust.
+struct ArgvecPromises {
+  uint64_t Bytes;
+  uint64_t Alignment;
+  bool Exclusive;
+};
+
+// Mirrors `Visibility` in Rust.
+enum class ArgvecVisibility : int { Internal, Exported, Imported };
+
+extern "C" {
+void ArgvecParameterPromises(Argument *Parameter, ArgvecPromises *Promises) {
+  Promises->Bytes = Parameter->getDereferenceableBytes() | Parameter->getDereferenceableOrNullBytes();
+  if (Type *Pointee = Parameter->getPointeeInMemoryValueType())
+    Promises->Bytes = Parameter->getParent()->getDataLayout().getTypeAllocSize(Pointee).getKnownMinValue();
+  Promises->Alignment = Parameter->getParamAlign().valueOrOne().value();
+  Promises->Exclusive = Parameter->hasNoAliasAttr() || Parameter->hasPassPointeeByValueCopyAttr();
+}
+
+bool ArgvecPromisedRange(Value *Subject, uint64_t *First, uint64_t *Count) {
+  std::optional<ConstantRange> Range;
+  if (auto *Parameter = dyn_cast<Argument>(Subject))
+    Range = Parameter->getRange();
+  else if (auto *Load = dyn_cast<LoadInst>(Subject); Load && Load->hasMetadata(LLVMContext::MD_range))
+    Range = getConstantRangeFromMetadata(*Load->getMetadata(LLVMContext::MD_range));
+  if (!Range || !Subject->getType()->isIntegerTy() || Range->getBitWidth() > 64 || Range->isFullSet())
+    return false;
+  *First = Range->getLower().getZExtValue();
+  *Count = (Range->getUpper() - Range->getLower()).getZExtValue();
+  return true;
+}
+
+Value *ArgvecUnderlyingObject(Value *Pointer) { return getUnderlyingObject(Pointer); }
+
+bool ArgvecObjectSize(Module *M, Value *Object, uint64_t *Size) {
+  return getObjectSize(Object, *Size, M->getDataLayout(), nullptr);
+}
+
+bool ArgvecTagsAllowOverlap(Instruction **Firsts, size_t FirstCount, Instruction **Seconds, size_t SecondCount) {
+  auto Distinct = [](ArrayRef<Instruction *> Accesses) {
+    DenseSet<AAMDNodes> Tags;
+    for (Instruction *Access : Accesses)
+      Tags.insert(Access->getAAMetadata());
+    return Tags;
+  };
+  if (FirstCount == 0)
+    return true;
+  TargetLibraryInfoImpl LibraryImpl(Firsts[0]->getModule()->getTargetTriple());
+  TargetLibraryInfo Library(LibraryImpl);
+  TypeBasedAAResult Types(false);
+  ScopedNoAliasAAResult Scopes;
+  AAResults Aliases(Library);
+  Aliases.addAAResult(Types);
+  Aliases.addAAResult(Scopes);
+  Value *Anywhere = ConstantPointerNull::get(PointerType::getUnqual(Firsts[0]->getContext()));
+  DenseSet<AAMDNodes> SecondTags = Distinct({Seconds, SecondCount});
+  for (const AAMDNodes &First : Distinct({Firsts, FirstCount}))
+    for (const AAMDNodes &Second : SecondTags)
+      if (Aliases.isNoAlias(MemoryLocation::getAfter(Anywhere, First), MemoryLocation::getAfter(Anywhere, Second)))
+        return false;
+  return true;
+}
+
+void ArgvecExpandConstantUsers(Constant *Global) { convertUsersOfConstantsToInstructions({Global}); }
+
+void ArgvecSetVisibility(GlobalObject *Global, ArgvecVisibility Visibility) {
+  Global->setComdat(nullptr);
+  Global->setSection("");
+  Global->setThreadLocal(false);
+  Global->setVisibility(GlobalValue::DefaultVisibility);
+  Global->setDLLStorageClass(GlobalValue::DefaultStorageClass);
+  bool Internal = Visibility == ArgvecVisibility::Internal;
+  Global->setLinkage(Internal ? GlobalValue::InternalLinkage : GlobalValue::ExternalLinkage);
+  Global->setDSOLocal(Visibility != ArgvecVisibility::Imported);
+}
+
+Value *ArgvecCall(Instruction *Before, Function *Callee, Value **Arguments, size_t Count) {
+  CallInst *Call = IRBuilder<>(Before).CreateCall(Callee, ArrayRef(Arguments, Count));
+  Call->setCallingConv(Callee->getCallingConv());
+  Call->setAttributes(Callee->getAttributes().removeFnAttributes(Callee->getContext()));
+  return Call;
+}
+
+// Appends the blocks of each innermost loop, and a null after each loop.
+void ArgvecInnermostLoops(Function *F, ArgvecList Blocks) {
+  DominatorTree Dominators(*F);
+  LoopInfo Loops(Dominators);
+  for (Loop *Subject : Loops.getLoopsInPreorder())
+    if (Subject->isInnermost()) {
+      Blocks.extend(Subject->blocks());
+      Blocks.Push(Blocks.Vec, nullptr);
+    }
+}
+
+BasicBlock *ArgvecSplitBefore(Instruction *First) { return First->getParent()->splitBasicBlock(First); }
+
+Function *ArgvecLift(BasicBlock **Blocks, size_t Count) {
+  CodeExtractorAnalysisCache Cache(*Blocks[0]->getParent());
+  return CodeExtractor(ArrayRef(Blocks, Count)).extractCodeRegion(Cache);
+}
+}

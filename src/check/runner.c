@@ -1,0 +1,386 @@
+// The child process of `argvec check` and `argvec bench`. It places inputs in memory, calls the compiled code and says
+// what happened; `runner.rs` makes the inputs and draws the conclusions. It is C so that a cross compiler can build it
+// for an emulator.
+//
+// A buffer arrives as a tape that repeats for ever in both directions. The traced original first runs on the tapes
+// alone, and shows which span of each it touches. Only that span is then put against a guard page, for both versions.
+#define _GNU_SOURCE
+#include <setjmp.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
+
+// These types mirror those of `protocol.rs`.
+typedef int64_t Word;
+enum Command { COMPARE, LOAD, TIME };
+enum Side { TRACED, AFTER, BEFORE };
+enum End { RETURNED, ABORTED, ESCAPED, UNDEFINED, FAULTED, ENDLESS, ILLEGAL, TIMED_OUT };
+enum Placement { AT_END, AT_START };
+typedef struct {
+  Word command, function, first_site, sites, count, size;
+} Request;
+typedef struct {
+  Word tape_size, least, floor, ceiling, alignment, placement;
+} Buffer;
+typedef struct {
+  Word buffer, offset, target, target_offset;
+} Pointer;
+typedef struct {
+  Word fuel, buffers, pointers;
+} Input;
+typedef struct {
+  Word before, after, steps, wrapped, differs;
+} Outcome;
+typedef void (*Entry)(char *frame);
+
+enum { GUARD = 1 << 16, MARGIN = 64, CHUNK = 256, MOST_BUFFERS = 64, TICK_MICROSECONDS = 100000 };
+
+// One buffer of the current input. Offsets count from the origin, which is where its pointer points.
+typedef struct {
+  const Buffer *buffer;
+  const char *tape;
+  char *origin;
+  Word low, high;               // what the original touched
+  Word filled_low, filled_high; // what holds the tape
+} Slot;
+
+// What the compiled code refers to.
+unsigned char argvec_marks[1 << 20];
+unsigned char argvec_undefined[256];
+unsigned char argvec_wrapped;
+
+static char *arena;
+static Word slot_bits, slot_count;
+static Slot slots[MOST_BUFFERS];
+static const Input *input;
+static const Pointer *pointers;
+static Word fuel;
+static int tracing;
+static volatile Word ticks_left;
+static volatile sig_atomic_t running;
+static sigjmp_buf recovery;
+static FILE *replies;
+
+_Noreturn void argvec_stop(Word end) { siglongjmp(recovery, (int)end); }
+
+void argvec_require(Word holds) {
+  if (!holds)
+    argvec_stop(UNDEFINED);
+}
+
+static void on_signal(int signal) {
+  if (signal == SIGPROF && (!running || --ticks_left > 0))
+    return;
+  if (!running)
+    _exit(1);
+  argvec_stop(signal == SIGPROF ? TIMED_OUT : signal == SIGILL ? ILLEGAL : FAULTED);
+}
+
+static char *slot_start(Word index) { return arena + (index << slot_bits) + GUARD; }
+static char *slot_end(Word index) { return arena + ((index + 1) << slot_bits) - GUARD; }
+static Word smaller(Word a, Word b) { return a < b ? a : b; }
+static Word larger(Word a, Word b) { return a > b ? a : b; }
+static char *align_down(char *address, Word alignment) { return address - ((uintptr_t)address & (alignment - 1)); }
+
+static void *resize(void *memory, Word size) {
+  if (!(memory = realloc(memory, size + 1)))
+    _exit(1);
+  return memory;
+}
+
+static void unroll_tape(const Slot *slot, Word from, Word to) {
+  Word size = slot->buffer->tape_size;
+  for (Word phase = (from % size + size) % size; from < to; from += size - phase, phase = 0)
+    memcpy(slot->origin + from, slot->tape + phase, smaller(size - phase, to - from));
+}
+
+// Gives every buffer its first contents.
+static void fill(void) {
+  for (Word at = 0; at < input->buffers; at++)
+    unroll_tape(&slots[at], slots[at].filled_low, slots[at].filled_high);
+  for (const Pointer *pointer = pointers; pointer < pointers + input->pointers; pointer++) {
+    const Slot *slot = &slots[pointer->buffer];
+    char *target = slots[pointer->target].origin + pointer->target_offset;
+    if (pointer->offset >= slot->filled_low && pointer->offset + (Word)sizeof target <= slot->filled_high)
+      memcpy(slot->origin + pointer->offset, &target, sizeof target);
+  }
+}
+
+// The traced original calls this in front of every access.
+void argvec_touch(char *address, uint64_t size, uint64_t alignment) {
+  if (!tracing)
+    return;
+  if (--fuel < 0)
+    argvec_stop(ENDLESS);
+  uint64_t index = (uint64_t)(address - arena) >> slot_bits;
+  if (index >= (uint64_t)slot_count || size == 0)
+    return;
+  if (index >= (uint64_t)input->buffers || size >> slot_bits)
+    argvec_stop(FAULTED);
+  if ((uintptr_t)address & (alignment - 1))
+    argvec_stop(UNDEFINED);
+  Slot *slot = &slots[index];
+  Word from = address - slot->origin, to = from + (Word)size;
+  slot->low = smaller(slot->low, from);
+  slot->high = larger(slot->high, to);
+  if (from < slot->buffer->floor || to > slot->buffer->ceiling)
+    argvec_stop(FAULTED);
+  if (from < slot->filled_low) {
+    unroll_tape(slot, from - CHUNK, slot->filled_low);
+    slot->filled_low = from - CHUNK;
+  }
+  if (to > slot->filled_high) {
+    unroll_tape(slot, slot->filled_high, to + CHUNK);
+    slot->filled_high = to + CHUNK;
+  }
+}
+
+// Calls `entry` on each of `count` frames in turn, `calls` times in all.
+static Word run(Entry entry, char **frames, Word count, Word calls, Word ticks) {
+  ticks_left = ticks;
+  int end = sigsetjmp(recovery, 0);
+  if (end == RETURNED) {
+    running = 1;
+    for (Word left = calls, at = 0; left > 0; left--, at = at + 1 < count ? at + 1 : 0)
+      entry(frames[at]);
+  }
+  running = 0;
+  return end;
+}
+
+static Word run_input(Entry entry) {
+  fill();
+  // A second, and a microsecond for each step that the original may take.
+  return run(entry, &slots[0].origin, 1, 1, 10 + input->fuel / TICK_MICROSECONDS);
+}
+
+// Makes the input at `bytes` the current one, and returns what follows it.
+static const char *select_input(const char *bytes) {
+  input = (const Input *)bytes;
+  pointers = (const Pointer *)(input + 1);
+  bytes = (const char *)(pointers + input->pointers);
+  for (Word at = 0; at < input->buffers; at++) {
+    slots[at].buffer = (const Buffer *)bytes;
+    slots[at].tape = bytes + sizeof(Buffer);
+    bytes = slots[at].tape + ((slots[at].buffer->tape_size + 7) & ~7);
+  }
+  return bytes;
+}
+
+// Finds the span of each buffer that the original touches.
+static Outcome trace(Entry traced) {
+  for (Word at = 0; at < input->buffers; at++) {
+    Slot *slot = &slots[at];
+    slot->origin = slot_start(at) + ((Word)1 << (slot_bits - 2));
+    slot->low = slot->buffer->least ? 0 : INT64_MAX;
+    slot->high = slot->buffer->least ? slot->buffer->least : INT64_MIN;
+    slot->filled_low = 0;
+    slot->filled_high = larger(slot->buffer->tape_size, slot->buffer->least);
+  }
+  fuel = input->fuel;
+  tracing = 1;
+  argvec_wrapped = 0;
+  Word end = run_input(traced);
+  tracing = 0;
+  for (Word at = 0; at < input->buffers; at++)
+    if (slots[at].low > slots[at].high)
+      slots[at].low = slots[at].high = 0;
+  return (Outcome){.before = end, .after = end, .steps = input->fuel - fuel, .wrapped = argvec_wrapped};
+}
+
+// Moves each span against a guard page, or to some distance from one.
+static void place(void) {
+  for (Word at = 0; at < input->buffers; at++) {
+    Slot *slot = &slots[at];
+    Word placement = slot->buffer->placement, alignment = slot->buffer->alignment;
+    char *origin = placement == AT_END ? slot_end(at) - slot->high
+                                       : slot_start(at) + placement - AT_START - slot->low + alignment - 1;
+    slot->origin = align_down(origin, alignment);
+    slot->filled_low = larger(slot->low - MARGIN, slot_start(at) - slot->origin);
+    slot->filled_high = smaller(slot->high + MARGIN, slot_end(at) - slot->origin);
+  }
+}
+
+static void reply(const void *bytes, Word size) { fwrite(bytes, 1, size, replies); }
+
+static void reply_spans(void) {
+  for (const Slot *slot = slots; slot < slots + input->buffers; slot++)
+    reply((Word[]){(Word)slot->origin, slot->low, slot->high, slot->filled_low, slot->filled_high}, 5 * sizeof(Word));
+}
+
+// The contents of all buffers, end to end.
+typedef struct {
+  char *bytes;
+  Word size, capacity;
+} Image;
+
+static void capture(Image *image) {
+  image->size = 0;
+  for (const Slot *slot = slots; slot < slots + input->buffers; slot++) {
+    Word size = slot->filled_high - slot->filled_low;
+    if (image->size + size >= image->capacity)
+      image->bytes = resize(image->bytes, image->capacity = 2 * (image->size + size));
+    memcpy(image->bytes + image->size, slot->origin + slot->filled_low, size);
+    image->size += size;
+  }
+}
+
+static __attribute__((noinline)) void scribble_on_stack(void) {
+  char below[1 << 15];
+  memset(below, 0xa5, sizeof below);
+  __asm__ volatile("" : : "r"(below) : "memory");
+}
+
+// Runs both versions on the current input. Returns whether to go on to the next.
+static int compare(const Request *request, Entry traced, Entry rewritten) {
+  static Image before, after, again;
+  Outcome outcome = trace(traced);
+  unsigned char *marks = memset(argvec_marks + request->first_site, 0, request->sites);
+  if (outcome.before <= ABORTED) {
+    place();
+    outcome.before = outcome.after = run_input(traced);
+  }
+  if (outcome.before <= ABORTED) {
+    capture(&before);
+    memset(marks, 0, request->sites);
+    outcome.after = run_input(rewritten);
+    capture(&after);
+    outcome.differs = outcome.before == RETURNED && outcome.after == RETURNED && memcmp(before.bytes, after.bytes, after.size);
+  }
+  reply(&outcome, sizeof outcome);
+  reply(marks, request->sites);
+  reply_spans();
+  if (outcome.differs) {
+    // Bytes that change with the value of `undef` are no result.
+    memset(argvec_undefined, 0xa5, sizeof argvec_undefined);
+    scribble_on_stack();
+    run_input(traced);
+    capture(&again);
+    memset(argvec_undefined, 0, sizeof argvec_undefined);
+    reply(before.bytes, before.size);
+    reply(after.bytes, after.size);
+    reply(again.bytes, again.size);
+  }
+  return outcome.after != TIMED_OUT;
+}
+
+// The inputs that are being timed, packed as an allocator would, and a copy to restore them from.
+static struct {
+  char *memory, *copy, **frames;
+  Word size, count;
+} loaded;
+
+static void load(const Request *request, const char *bytes, Entry traced) {
+  Slot *traces = resize(NULL, request->count * slot_count * (Word)sizeof(Slot));
+  const char **starts = resize(NULL, request->count * (Word)sizeof *starts);
+  Word size = 0, steps = 0;
+  loaded.count = 0;
+  for (Word left = request->count; left > 0; left--) {
+    starts[loaded.count] = bytes;
+    bytes = select_input(bytes);
+    Outcome outcome = trace(traced);
+    if (outcome.before != RETURNED)
+      continue;
+    steps += outcome.steps;
+    for (Word at = 0; at < input->buffers; at++)
+      size += slots[at].high - slots[at].low + slots[at].buffer->alignment + MARGIN;
+    memcpy(traces + loaded.count++ * slot_count, slots, slot_count * sizeof(Slot));
+  }
+  // Code that stops early may read to the end of a page.
+  char *next = loaded.memory = resize(loaded.memory, size + GUARD);
+  loaded.frames = resize(loaded.frames, loaded.count * (Word)sizeof(char *));
+  for (Word index = 0; index < loaded.count; index++) {
+    memcpy(slots, traces + index * slot_count, slot_count * sizeof(Slot));
+    select_input(starts[index]);
+    for (Slot *slot = slots; slot < slots + input->buffers; slot++) {
+      Word alignment = larger(slot->buffer->alignment, 16);
+      slot->origin = align_down(next - slot->low + alignment - 1, alignment);
+      slot->filled_low = slot->low;
+      slot->filled_high = slot->high;
+      next = slot->origin + slot->high;
+    }
+    fill();
+    loaded.frames[index] = slots[0].origin;
+  }
+  loaded.size = next - loaded.memory;
+  loaded.copy = memcpy(resize(loaded.copy, loaded.size), loaded.memory, loaded.size);
+  reply((Word[]){loaded.count, steps}, 2 * sizeof(Word));
+  free(traces);
+  free((void *)starts);
+}
+
+static Word nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static void time_calls(Entry entry, Word calls, Word restore) {
+  if (restore)
+    memcpy(loaded.memory, loaded.copy, loaded.size);
+  Word start = nanoseconds();
+  Word end = run(entry, loaded.frames, loaded.count, calls, 600);
+  reply((Word[]){end, nanoseconds() - start}, 2 * sizeof(Word));
+}
+
+// The code can allocate nothing, so the arena and the stack bound its memory.
+static int set_up(void) {
+  static char signal_stack[1 << 16];
+  arena = mmap(NULL, slot_count << slot_bits, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  int failed = arena == MAP_FAILED;
+  for (Word at = 0; at < slot_count && !failed; at++)
+    failed = mprotect(slot_start(at), slot_end(at) - slot_start(at), PROT_READ | PROT_WRITE);
+  failed |= sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
+  struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK | SA_NODEFER | SA_RESTART};
+  const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGPROF};
+  for (size_t at = 0; at < sizeof signals / sizeof *signals; at++)
+    failed |= sigaction(signals[at], &action, NULL);
+  struct timeval tick = {.tv_usec = TICK_MICROSECONDS};
+  failed |= setitimer(ITIMER_PROF, &(struct itimerval){tick, tick}, NULL);
+  return !(failed | setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}));
+}
+
+// Answers the requests on standard input until it ends. `tables` holds the entries of each side.
+_Noreturn void argvec_serve(const Entry *const *tables) {
+  FILE *requests = fdopen(STDIN_FILENO, "r");
+  replies = fdopen(STDOUT_FILENO, "w");
+  if (!requests || !replies || setvbuf(replies, resize(NULL, GUARD), _IOFBF, GUARD) ||
+      !fread(&slot_bits, sizeof slot_bits, 1, requests) || !fread(&slot_count, sizeof slot_count, 1, requests) ||
+      !set_up())
+    _exit(1);
+  reply(&slot_count, sizeof slot_count);
+  char *body = NULL;
+  Word capacity = 0;
+  for (Request request; !fflush(replies) && fread(&request, sizeof request, 1, requests);) {
+    if (request.size >= capacity)
+      body = resize(body, capacity = request.size + 1);
+    if (fread(body, 1, request.size, requests) != (size_t)request.size)
+      break;
+    Entry traced = tables[TRACED][request.function];
+    if (request.command == COMPARE) {
+      const char *next = body;
+      for (Word left = request.count, going = 1; left > 0 && going; left--) {
+        next = select_input(next);
+        going = compare(&request, traced, tables[AFTER][request.function]);
+      }
+    } else if (request.command == LOAD) {
+      load(&request, body, traced);
+    } else {
+      const Word *words = (const Word *)body;
+      time_calls(tables[words[0]][request.function], request.count, words[1]);
+    }
+  }
+  _exit(0);
+}
+
+#ifdef ARGVEC_STANDALONE
+extern const Entry argvec_traced[], argvec_after[];
+int main(void) { argvec_serve((const Entry *const[]){argvec_traced, argvec_after}); }
+#endif

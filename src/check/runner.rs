@@ -1,0 +1,213 @@
+//! Starts the child process that runs compiled code, and talks to it.
+//!
+//! Code for this machine is linked by the JIT and run in a fork. Foreign code is linked with `runner.c` by a cross
+//! compiler and run under qemu. Either way one process serves every function of a module.
+
+use super::Error;
+use super::input::Input;
+use super::protocol::{self, Command, End, Outcome, Side};
+use crate::llvm::Jit;
+use std::ffi::c_void;
+use std::io::{self, BufReader, Write};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::{fs, ops::Range, process, ptr, time::Duration};
+use tempfile::TempDir;
+
+unsafe extern "C" {
+    fn argvec_serve(tables: *const *const c_void) -> !;
+    fn argvec_stop();
+    fn argvec_require();
+    fn argvec_touch();
+    static argvec_marks: u8;
+    static argvec_undefined: u8;
+    static argvec_wrapped: u8;
+}
+
+/// How many buffers an input may have.
+pub const MOST_BUFFERS: usize = 64;
+
+/// How many sites a module may have.
+pub const MOST_SITES: usize = 1 << 20;
+
+enum Linked {
+    Native { _code: Jit, tables: Vec<*const c_void> },
+    Foreign { folder: TempDir, emulator: String },
+}
+
+/// The address space that the runner reserves: one slot for each buffer of an input.
+#[derive(Clone, Copy)]
+pub struct Arena {
+    /// The logarithm of a slot's size. A buffer may reach half a slot up and an eighth down.
+    pub slot_bits: u32,
+    /// The number of slots.
+    pub slots: usize,
+}
+
+struct Child {
+    id: libc::pid_t,
+    channel: BufReader<UnixStream>,
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        // SAFETY: the process is this one's child, and has not been waited for.
+        unsafe {
+            libc::kill(self.id, libc::SIGKILL);
+            libc::waitpid(self.id, ptr::null_mut(), 0);
+        }
+    }
+}
+
+/// Linked code and the process that runs it.
+pub struct Runner {
+    child: Option<Child>,
+    linked: Linked,
+    /// The address space that inputs must fit in.
+    pub arena: Arena,
+    request: Vec<u8>,
+}
+
+fn link_native(objects: &[Vec<u8>]) -> Result<Linked, String> {
+    let symbols = [
+        (c"argvec_stop", argvec_stop as *const c_void),
+        (c"argvec_require", argvec_require as *const c_void),
+        (c"argvec_touch", argvec_touch as *const c_void),
+        (c"argvec_marks", (&raw const argvec_marks).cast()),
+        (c"argvec_undefined", (&raw const argvec_undefined).cast()),
+        (c"argvec_wrapped", (&raw const argvec_wrapped).cast()),
+    ];
+    let code = Jit::new(objects, &symbols)?;
+    let sides = [Side::Traced, Side::After, Side::Before].into_iter().take(objects.len());
+    let tables = sides.map(|side| code.address(side.table())).collect::<Result<_, _>>()?;
+    Ok(Linked::Native { _code: code, tables })
+}
+
+fn link_foreign(objects: &[Vec<u8>], architecture: &str) -> Result<Linked, Error> {
+    let folder = tempfile::tempdir()?;
+    let compiler = format!("{architecture}-linux-gnu-gcc");
+    let mut link = process::Command::new(&compiler);
+    link.current_dir(&folder).args(["-O1", "-static", "-DARGVEC_STANDALONE", "-o", "runner", "runner.c"]);
+    fs::write(folder.path().join("runner.c"), include_str!("runner.c"))?;
+    for (index, object) in objects.iter().enumerate() {
+        let name = format!("{index}.o");
+        fs::write(folder.path().join(&name), object)?;
+        link.arg(name);
+    }
+    let package = format!("gcc-{}-linux-gnu", architecture.replace('_', "-"));
+    let output = link.arg("-lm").output().map_err(|cause| Error::Tool { tool: compiler, package, cause })?;
+    if !output.status.success() {
+        return Err(Error::Build(String::from_utf8_lossy(&output.stderr).into_owned()));
+    }
+    Ok(Linked::Foreign { folder, emulator: format!("qemu-{architecture}") })
+}
+
+impl Runner {
+    /// Links one object for each side, in their order, and starts the process.
+    pub fn new(objects: &[Vec<u8>], foreign: Option<&str>, arena: Arena) -> Result<Self, Error> {
+        let linked = match foreign {
+            Some(architecture) => link_foreign(objects, architecture)?,
+            None => link_native(objects).map_err(Error::Build)?,
+        };
+        let mut runner = Self { child: None, linked, arena, request: Vec::new() };
+        runner.child = Some(runner.start()?);
+        Ok(runner)
+    }
+
+    /// Whether the code runs under an emulator.
+    pub fn is_emulated(&self) -> bool {
+        matches!(self.linked, Linked::Foreign { .. })
+    }
+
+    fn start(&self) -> Result<Child, Error> {
+        let (ours, theirs) = UnixStream::pair()?;
+        let id = match &self.linked {
+            // SAFETY: the child takes no lock but the C library's, which `fork` resets, and never returns.
+            Linked::Native { tables, .. } => unsafe {
+                match libc::fork() {
+                    -1 => return Err(io::Error::last_os_error().into()),
+                    0 => {
+                        libc::dup2(theirs.as_raw_fd(), libc::STDIN_FILENO);
+                        libc::dup2(theirs.as_raw_fd(), libc::STDOUT_FILENO);
+                        libc::close(ours.as_raw_fd());
+                        libc::syscall(libc::SYS_close_range, libc::STDERR_FILENO, u32::MAX, 0);
+                        argvec_serve(tables.as_ptr())
+                    }
+                    id => {
+                        drop(theirs);
+                        id
+                    }
+                }
+            },
+            Linked::Foreign { folder, emulator } => process::Command::new(emulator)
+                .arg(folder.path().join("runner"))
+                .stdin(OwnedFd::from(theirs.try_clone()?))
+                .stdout(OwnedFd::from(theirs))
+                .stderr(process::Stdio::null())
+                .spawn()
+                .map_err(|cause| Error::Tool { tool: emulator.clone(), package: "qemu-user".into(), cause })?
+                .id() as libc::pid_t,
+        };
+        let mut child = Child { id, channel: BufReader::with_capacity(1 << 16, ours) };
+        let mut greeting = Vec::new();
+        protocol::put(&mut greeting, &[self.arena.slot_bits.into(), self.arena.slots as i64]);
+        let greeted =
+            child.channel.get_ref().write_all(&greeting).and_then(|()| protocol::get::<1>(&mut child.channel));
+        greeted.map_err(|_| Error::Start)?;
+        Ok(child)
+    }
+
+    /// Sends a request and reads its reply. A process that fails to answer is replaced for the next request.
+    fn ask<Reply>(
+        &mut self,
+        header: [i64; 5],
+        body: impl FnOnce(&mut Vec<u8>),
+        read: impl FnOnce(&mut BufReader<UnixStream>) -> io::Result<Reply>,
+    ) -> Result<Reply, Error> {
+        let mut child = self.child.take().map_or_else(|| self.start(), Ok)?;
+        self.request.clear();
+        protocol::put(&mut self.request, &header);
+        protocol::put(&mut self.request, &[0]);
+        let start = self.request.len();
+        body(&mut self.request);
+        let size = (self.request.len() - start).to_ne_bytes();
+        self.request[start - size.len()..start].copy_from_slice(&size);
+        let sent = child.channel.get_ref().write_all(&self.request);
+        let reply = sent.and_then(|()| read(&mut child.channel)).map_err(|_| Error::Died)?;
+        self.child = Some(child);
+        Ok(reply)
+    }
+
+    /// Runs both versions of a function on each input, up to the first that times out.
+    pub fn compare(&mut self, function: usize, sites: Range<usize>, inputs: &[Input]) -> Result<Vec<Outcome>, Error> {
+        let header = [Command::Compare as usize, function, sites.start, sites.len(), inputs.len()];
+        let body = |bytes: &mut Vec<u8>| inputs.iter().for_each(|input| protocol::put_input(bytes, input));
+        self.ask(header.map(|word| word as i64), body, |channel| {
+            let mut outcomes: Vec<Outcome> = Vec::new();
+            for input in inputs {
+                if outcomes.last().is_none_or(|last| last.after != End::TimedOut) {
+                    outcomes.push(protocol::get_outcome(channel, input.buffers.len(), sites.len())?);
+                }
+            }
+            Ok(outcomes)
+        })
+    }
+
+    /// Keeps for timing the inputs on which the original returns. Gives their number and their steps in all.
+    pub fn load(&mut self, function: usize, inputs: &[Input]) -> Result<[u64; 2], Error> {
+        let header = [Command::Load as i64, function as i64, 0, 0, inputs.len() as i64];
+        let body = |bytes: &mut Vec<u8>| inputs.iter().for_each(|input| protocol::put_input(bytes, input));
+        Ok(self.ask(header, body, protocol::get)?.map(|word| word as u64))
+    }
+
+    /// Times `calls` calls that take the loaded inputs in turn, after `restore` has undone earlier writes to them.
+    pub fn time(&mut self, function: usize, side: Side, calls: u64, restore: bool) -> Result<Duration, Error> {
+        let header = [Command::Time as i64, function as i64, 0, 0, calls as i64];
+        let body = |bytes: &mut Vec<u8>| protocol::put(bytes, &[side as i64, restore.into()]);
+        let [end, nanoseconds] = self.ask(header, body, protocol::get)?;
+        match End::from_word(end)? {
+            End::Returned => Ok(Duration::from_nanos(nanoseconds as u64)),
+            end => Err(Error::Timing(end.describe())),
+        }
+    }
+}

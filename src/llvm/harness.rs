@@ -1,0 +1,386 @@
+//! Whole modules, their functions and their globals, for taking a module apart and running pieces of it alone.
+
+use super::ffi::{self, List};
+use super::{Block, Opcode, Type, Value};
+use inkwell::llvm_sys::{self as sys, LLVMTypeKind, core::*, prelude::*, target::*};
+use inkwell::module::Module;
+use std::{iter, ptr};
+
+unsafe extern "C" {
+    fn ArgvecParameterPromises(parameter: Value, promises: &mut Promises);
+    fn ArgvecPromisedRange(subject: Value, first: &mut u64, count: &mut u64) -> bool;
+    fn ArgvecUnderlyingObject(pointer: Value) -> Value;
+    fn ArgvecObjectSize(module: LLVMModuleRef, object: Value, size: &mut u64) -> bool;
+    fn ArgvecTagsAllowOverlap(firsts: *const Value, count: usize, seconds: *const Value, second_count: usize) -> bool;
+    fn ArgvecExpandConstantUsers(global: Value);
+    fn ArgvecSetVisibility(global: Value, visibility: Visibility);
+    fn ArgvecCall(before: Value, callee: Value, arguments: *const Value, count: usize) -> Value;
+    fn ArgvecInnermostLoops(function: Value, blocks: List);
+    fn ArgvecSplitBefore(instruction: Value) -> Block;
+    fn ArgvecLift(blocks: *const Block, count: usize) -> LLVMValueRef;
+}
+
+/// What a pointer parameter's attributes promise.
+#[derive(Clone, Copy, Default, Debug)]
+#[repr(C)]
+pub struct Promises {
+    /// How many bytes can be read.
+    pub bytes: u64,
+    /// The alignment.
+    pub alignment: u64,
+    /// Whether nothing else points to the same memory.
+    pub exclusive: bool,
+}
+
+/// Who sees a symbol.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub enum Visibility {
+    /// Its own module.
+    Internal,
+    /// Every module, and it is defined here.
+    Exported,
+    /// Every module, and it is defined elsewhere.
+    Imported,
+}
+
+fn chain(first: LLVMValueRef, next: unsafe extern "C" fn(LLVMValueRef) -> LLVMValueRef) -> Vec<Value> {
+    let after = |previous: &Value| ffi::optional(Value, unsafe { next(previous.0) });
+    iter::successors(ffi::optional(Value, first), after).collect()
+}
+
+/// A borrowed module.
+#[derive(Clone, Copy)]
+pub struct Whole(LLVMModuleRef);
+
+impl Whole {
+    /// Borrows `module`, which must outlive the handle.
+    pub fn of(module: &Module) -> Self {
+        Self(module.as_mut_ptr())
+    }
+
+    /// `i64`.
+    pub fn word(self) -> Type {
+        Type(unsafe { LLVMInt64TypeInContext(LLVMGetModuleContext(self.0)) })
+    }
+
+    /// The functions, defined or not.
+    pub fn functions(self) -> Vec<Symbol> {
+        chain(unsafe { LLVMGetFirstFunction(self.0) }, LLVMGetNextFunction).into_iter().map(Symbol).collect()
+    }
+
+    /// The global variables and constants.
+    pub fn globals(self) -> Vec<Symbol> {
+        chain(unsafe { LLVMGetFirstGlobal(self.0) }, LLVMGetNextGlobal).into_iter().map(Symbol).collect()
+    }
+
+    /// The function or global of that name.
+    pub fn symbol(self, name: &str) -> Option<Symbol> {
+        let (text, size) = (name.as_ptr().cast(), name.len());
+        let function = ffi::optional(Value, unsafe { LLVMGetNamedFunctionWithLength(self.0, text, size) });
+        function
+            .or_else(|| ffi::optional(Value, unsafe { LLVMGetNamedGlobalWithLength(self.0, text, size) }))
+            .map(Symbol)
+    }
+
+    /// Replaces each alias by what it stands for, and each resolver-chosen function by an undefined one.
+    pub fn remove_indirect_symbols(self) {
+        for alias in chain(unsafe { LLVMGetFirstGlobalAlias(self.0) }, LLVMGetNextGlobalAlias) {
+            alias.replace_with(alias.operand(0));
+            unsafe { LLVMSetLinkage(alias.0, sys::LLVMLinkage::LLVMInternalLinkage) }
+        }
+        for chosen in chain(unsafe { LLVMGetFirstGlobalIFunc(self.0) }, LLVMGetNextGlobalIFunc) {
+            chosen.replace_with(Value(unsafe {
+                LLVMAddFunction(self.0, c"".as_ptr(), LLVMGlobalGetValueType(chosen.0))
+            }));
+            unsafe { LLVMEraseGlobalIFunc(chosen.0) }
+        }
+    }
+
+    /// The function of that name, declared first if need be. It returns nothing.
+    pub fn procedure(self, name: &str, parameters: &[Type]) -> Symbol {
+        self.symbol(name).unwrap_or_else(|| unsafe {
+            let void = LLVMVoidTypeInContext(LLVMGetModuleContext(self.0));
+            let signature = LLVMFunctionType(void, parameters.as_ptr().cast_mut().cast(), parameters.len() as u32, 0);
+            Symbol(Value(LLVMAddFunction(self.0, c"".as_ptr(), signature))).named(name)
+        })
+    }
+
+    /// The global of that name, declared first if need be.
+    pub fn variable(self, name: &str, ty: Type) -> Symbol {
+        self.symbol(name)
+            .unwrap_or_else(|| Symbol(Value(unsafe { LLVMAddGlobal(self.0, ty.0, c"".as_ptr()) })).named(name))
+    }
+
+    /// Exports an array of pointers.
+    pub fn export_table(self, name: &str, entries: &[Value]) {
+        let (first, count) = (entries.as_ptr().cast_mut().cast(), entries.len() as u64);
+        let table = Value(unsafe { LLVMConstArray2(self.word().pointer().0, first, count) });
+        self.variable(name, table.ty()).set_initializer(Some(table));
+    }
+
+    /// The bytes that a value of `ty` occupies, if that is a constant.
+    pub fn size_of(self, ty: Type) -> Option<u64> {
+        unsafe {
+            let fixed = LLVMTypeIsSized(ty.0) != 0 && LLVMGetTypeKind(ty.0) != LLVMTypeKind::LLVMScalableVectorTypeKind;
+            fixed.then(|| LLVMStoreSizeOfType(LLVMGetModuleDataLayout(self.0), ty.0))
+        }
+    }
+
+    /// The members of a struct, array or vector, with their offsets.
+    pub fn members(self, ty: Type) -> Vec<(u64, Type)> {
+        unsafe {
+            let layout = LLVMGetModuleDataLayout(self.0);
+            let repeated = |count: u64| {
+                let element = LLVMGetElementType(ty.0);
+                (0..count).map(|at| (at * LLVMABISizeOfType(layout, element), Type(element))).collect()
+            };
+            match LLVMGetTypeKind(ty.0) {
+                LLVMTypeKind::LLVMStructTypeKind => (0..LLVMCountStructElementTypes(ty.0))
+                    .map(|at| (LLVMOffsetOfElement(layout, ty.0, at), Type(LLVMStructGetTypeAtIndex(ty.0, at))))
+                    .collect(),
+                LLVMTypeKind::LLVMArrayTypeKind => repeated(LLVMGetArrayLength2(ty.0)),
+                LLVMTypeKind::LLVMVectorTypeKind => repeated(LLVMGetVectorSize(ty.0).into()),
+                _ => Vec::new(),
+            }
+        }
+    }
+
+    /// The stack slot or constant that `pointer` points into, and its size.
+    pub fn fixed_object(self, pointer: Value) -> Option<(Value, u64)> {
+        let (object, mut size) = (unsafe { ArgvecUnderlyingObject(pointer) }, 0);
+        let fixed = object.is(Opcode::LLVMAlloca) || Symbol::of(object).is_some_and(Symbol::is_constant);
+        (fixed && unsafe { ArgvecObjectSize(self.0, object, &mut size) }).then_some((object, size))
+    }
+}
+
+/// A function or a global.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Symbol(pub Value);
+
+impl Symbol {
+    /// `value`, if it is a function or a global.
+    pub fn of(value: Value) -> Option<Self> {
+        unsafe { !LLVMIsAFunction(value.0).is_null() || !LLVMIsAGlobalVariable(value.0).is_null() }
+            .then_some(Self(value))
+    }
+
+    /// The symbol's name.
+    pub fn name(self) -> String {
+        self.0.name()
+    }
+
+    /// Renames the symbol.
+    pub fn named(self, name: &str) -> Self {
+        unsafe { LLVMSetValueName2(self.0.0, name.as_ptr().cast(), name.len()) }
+        self
+    }
+
+    /// Whether the module has its body or its initializer.
+    pub fn is_defined(self) -> bool {
+        unsafe { LLVMIsDeclaration(self.0.0) == 0 }
+    }
+
+    /// Whether only its own module can name it.
+    pub fn is_local(self) -> bool {
+        use sys::LLVMLinkage::*;
+        matches!(unsafe { LLVMGetLinkage(self.0.0) }, LLVMInternalLinkage | LLVMPrivateLinkage)
+    }
+
+    /// Whether this is a function.
+    pub fn is_function(self) -> bool {
+        !unsafe { LLVMIsAFunction(self.0.0) }.is_null()
+    }
+
+    /// Whether this is a global whose bytes are known and never change.
+    pub fn is_constant(self) -> bool {
+        !self.is_function() && self.is_defined() && unsafe { LLVMIsGlobalConstant(self.0.0) != 0 }
+    }
+
+    /// Whether this is a global whose bytes the module does not fix.
+    pub fn is_variable(self) -> bool {
+        !self.is_function() && !self.is_constant()
+    }
+
+    /// The type that a global holds, or that a function returns.
+    pub fn content(self) -> Type {
+        let ty = unsafe { LLVMGlobalGetValueType(self.0.0) };
+        Type(if self.is_function() { unsafe { LLVMGetReturnType(ty) } } else { ty })
+    }
+
+    /// A global's initializer.
+    pub fn initializer(self) -> Option<Value> {
+        ffi::optional(Value, unsafe { LLVMGetInitializer(self.0.0) })
+    }
+
+    /// Sets or removes a global's initializer.
+    pub fn set_initializer(self, value: Option<Value>) {
+        unsafe { LLVMSetInitializer(self.0.0, value.map_or(ptr::null_mut(), |value| value.0)) }
+    }
+
+    /// Defines a declared global as zeros, or as one zero byte if its type has no size.
+    pub fn define_as_zero(self, module: Whole) {
+        let ty = module.size_of(self.content()).map_or(module.word().int(8), |_| self.content());
+        let definition = Self(Value(unsafe { LLVMAddGlobal(module.0, ty.0, c"".as_ptr()) }));
+        definition.set_initializer(Some(ty.zero()));
+        definition.set_visibility(Visibility::Internal);
+        self.0.replace_with(definition.0);
+        self.delete_global();
+    }
+
+    /// Makes this a plain symbol, outside any section or group.
+    pub fn set_visibility(self, visibility: Visibility) {
+        unsafe { ArgvecSetVisibility(self.0, visibility) }
+    }
+
+    /// Deletes a global that has no users.
+    pub fn delete_global(self) {
+        unsafe { LLVMDeleteGlobal(self.0.0) }
+    }
+
+    /// Turns the constant expressions that instructions build on this symbol into instructions.
+    pub fn expand_constant_users(self) {
+        unsafe { ArgvecExpandConstantUsers(self.0) }
+    }
+
+    /// A function's parameters.
+    pub fn parameters(self) -> Vec<Value> {
+        chain(unsafe { LLVMGetFirstParam(self.0.0) }, LLVMGetNextParam)
+    }
+
+    /// A function's blocks in layout order.
+    pub fn blocks(self) -> impl Iterator<Item = Block> {
+        let first = ffi::optional(Block, unsafe { LLVMGetFirstBasicBlock(self.0.0) });
+        iter::successors(first, |previous| ffi::optional(Block, unsafe { LLVMGetNextBasicBlock(previous.0) }))
+    }
+
+    /// A function's instructions in layout order.
+    pub fn instructions(self) -> impl Iterator<Item = Value> {
+        self.blocks().flat_map(Block::instructions)
+    }
+
+    /// Gives a declared function a body of one instruction, `ret void` or `unreachable`, and returns that.
+    pub fn define(self, returns: bool) -> Value {
+        unsafe {
+            let context = LLVMGetTypeContext(self.0.ty().0);
+            let builder = LLVMCreateBuilderInContext(context);
+            LLVMGlobalClearMetadata(self.0.0);
+            LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, self.0.0, c"".as_ptr()));
+            let end = if returns { LLVMBuildRetVoid(builder) } else { LLVMBuildUnreachable(builder) };
+            LLVMDisposeBuilder(builder);
+            Value(end)
+        }
+    }
+
+    /// Gives a function an attribute such as `optnone`.
+    pub fn add_attribute(self, name: &str) {
+        unsafe {
+            let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
+            let attribute = LLVMCreateEnumAttribute(LLVMGetTypeContext(self.0.ty().0), kind, 0);
+            LLVMAddAttributeAtIndex(self.0.0, sys::LLVMAttributeFunctionIndex, attribute);
+        }
+    }
+
+    /// Calls this function in front of an instruction, with the convention that it expects.
+    pub fn call_before(self, instruction: Value, arguments: &[Value]) -> Value {
+        unsafe { ArgvecCall(instruction, self.0, arguments.as_ptr(), arguments.len()) }
+    }
+
+    /// The blocks of each innermost loop of a function, header first.
+    pub fn innermost_loops(self) -> Vec<Vec<Block>> {
+        let blocks = ffi::collect(Block, |list| unsafe { ArgvecInnermostLoops(self.0, list) });
+        blocks.split(|block| block.0.is_null()).filter(|blocks| !blocks.is_empty()).map(<[Block]>::to_vec).collect()
+    }
+
+    /// Moves blocks that are entered only through the first into a function of their own.
+    pub fn lift(blocks: &[Block]) -> Option<Self> {
+        ffi::optional(Value, unsafe { ArgvecLift(blocks.as_ptr(), blocks.len()) }).map(Self)
+    }
+}
+
+/// A block's name.
+pub fn block_name(block: Block) -> String {
+    Value(unsafe { LLVMBasicBlockAsValue(block.0) }).name()
+}
+
+/// The function that holds an instruction.
+pub fn owner(instruction: Value) -> Option<Symbol> {
+    instruction.block().map(|block| Symbol(Value(unsafe { LLVMGetBasicBlockParent(block.0) })))
+}
+
+/// What a call or an invoke calls, and its arguments.
+pub fn called(instruction: Value) -> Option<(Value, Vec<Value>)> {
+    matches!(instruction.opcode()?, Opcode::LLVMCall | Opcode::LLVMInvoke | Opcode::LLVMCallBr).then(|| unsafe {
+        let arguments = (0..LLVMGetNumArgOperands(instruction.0)).map(|at| instruction.operand(at));
+        (Value(LLVMGetCalledValue(instruction.0)), arguments.collect())
+    })
+}
+
+/// Whether `value` is inline assembly that holds any instruction.
+pub fn is_assembly(value: Value) -> bool {
+    let mut size = 0;
+    if !unsafe { LLVMIsAInlineAsm(value.0) }.is_null() {
+        unsafe { LLVMGetInlineAsmAsmString(value.0, &mut size) };
+    }
+    size != 0
+}
+
+/// Whether `value` is `undef` or `poison`.
+pub fn is_undefined(value: Value) -> bool {
+    unsafe { LLVMIsUndef(value.0) != 0 }
+}
+
+/// The members of a constant struct.
+pub fn constant_members(value: Value) -> Vec<Value> {
+    if unsafe { LLVMIsAConstantStruct(value.0) }.is_null() { Vec::new() } else { value.operands().collect() }
+}
+
+/// The first index of an `extractvalue`.
+pub fn extracted_member(instruction: Value) -> usize {
+    unsafe { *LLVMGetIndices(instruction.0) as usize }
+}
+
+/// Whether an addition, subtraction or product is poison when it wraps as signed, and as unsigned.
+pub fn forbids_wrapping(instruction: Value) -> (bool, bool) {
+    unsafe { (LLVMGetNSW(instruction.0) != 0, LLVMGetNUW(instruction.0) != 0) }
+}
+
+/// Whether an instruction's fast-math flags rule out NaNs, infinities and the sign of zero.
+pub fn excluded_floats(instruction: Value) -> [bool; 3] {
+    let flagged = unsafe { LLVMCanValueUseFastMathFlags(instruction.0) } != 0;
+    let flags = if flagged { unsafe { LLVMGetFastMathFlags(instruction.0) } } else { 0 };
+    [sys::LLVMFastMathNoNaNs, sys::LLVMFastMathNoInfs, sys::LLVMFastMathNoSignedZeros].map(|flag| flags & flag != 0)
+}
+
+/// What a pointer parameter's attributes promise.
+pub fn promises(parameter: Value) -> Promises {
+    let mut promises = Promises::default();
+    unsafe { ArgvecParameterPromises(parameter, &mut promises) };
+    promises
+}
+
+/// The first value that an integer parameter or load may have, and how many follow from there, wrapping.
+pub fn promised_range(subject: Value) -> Option<(u64, u64)> {
+    let (mut first, mut count) = (0, 0);
+    unsafe { ArgvecPromisedRange(subject, &mut first, &mut count) }.then_some((first, count))
+}
+
+/// Whether alias metadata lets each of `firsts` touch the same bytes as each of `seconds`.
+pub fn tags_allow_overlap(firsts: &[Value], seconds: &[Value]) -> bool {
+    unsafe { ArgvecTagsAllowOverlap(firsts.as_ptr(), firsts.len(), seconds.as_ptr(), seconds.len()) }
+}
+
+/// Whether `value` is a function's parameter.
+pub fn is_parameter(value: Value) -> bool {
+    !unsafe { LLVMIsAArgument(value.0) }.is_null()
+}
+
+/// Whether `ty` is `void`.
+pub fn is_void(ty: Type) -> bool {
+    unsafe { LLVMGetTypeKind(ty.0) == LLVMTypeKind::LLVMVoidTypeKind }
+}
+
+/// Starts a new block at `instruction`, and returns it.
+pub fn split_before(instruction: Value) -> Block {
+    unsafe { ArgvecSplitBefore(instruction) }
+}

@@ -1,0 +1,67 @@
+//! Links object files into this process with ORC. Nothing in them is run, not even a constructor.
+//!
+//! It takes objects and not IR, because ORC would compile IR with the host's features whatever a function asks for.
+
+use inkwell::llvm_sys::orc2::{lljit::*, *};
+use inkwell::llvm_sys::{core::LLVMCreateMemoryBufferWithMemoryRangeCopy, error::*};
+use std::ffi::{CStr, c_void};
+use std::ptr;
+
+/// Linked code, which lives as long as this does.
+pub struct Jit(LLVMOrcLLJITRef);
+
+fn succeeded(error: LLVMErrorRef) -> Result<(), String> {
+    if error.is_null() {
+        return Ok(());
+    }
+    unsafe {
+        let raw = LLVMGetErrorMessage(error);
+        let message = CStr::from_ptr(raw).to_string_lossy().into_owned();
+        LLVMDisposeErrorMessage(raw);
+        Err(message)
+    }
+}
+
+impl Jit {
+    /// Links `objects` with each other, with `symbols` and with the libraries of this process.
+    pub fn new(objects: &[Vec<u8>], symbols: &[(&CStr, *const c_void)]) -> Result<Self, String> {
+        let mut raw = ptr::null_mut();
+        succeeded(unsafe { LLVMOrcCreateLLJIT(&mut raw, ptr::null_mut()) })?;
+        let jit = Self(raw);
+        let library = unsafe { LLVMOrcLLJITGetMainJITDylib(raw) };
+        let pair = |&(name, address): &(&CStr, *const c_void)| LLVMOrcCSymbolMapPair {
+            Name: unsafe { LLVMOrcLLJITMangleAndIntern(raw, name.as_ptr()) },
+            Sym: LLVMJITEvaluatedSymbol {
+                Address: address as u64,
+                Flags: LLVMJITSymbolFlags {
+                    GenericFlags: LLVMJITSymbolGenericFlags::LLVMJITSymbolGenericFlagsExported as u8,
+                    TargetFlags: 0,
+                },
+            },
+        };
+        let mut pairs: Vec<_> = symbols.iter().map(pair).collect();
+        succeeded(unsafe { LLVMOrcJITDylibDefine(library, LLVMOrcAbsoluteSymbols(pairs.as_mut_ptr(), pairs.len())) })?;
+        for object in objects {
+            succeeded(unsafe {
+                let copy =
+                    LLVMCreateMemoryBufferWithMemoryRangeCopy(object.as_ptr().cast(), object.len(), c"".as_ptr());
+                LLVMOrcLLJITAddObjectFile(raw, library, copy)
+            })?;
+        }
+        Ok(jit)
+    }
+
+    /// The address of an exported symbol.
+    pub fn address(&self, name: &CStr) -> Result<*const c_void, String> {
+        let mut address = 0;
+        succeeded(unsafe { LLVMOrcLLJITLookup(self.0, &mut address, name.as_ptr()) })?;
+        Ok(address as *const c_void)
+    }
+}
+
+impl Drop for Jit {
+    fn drop(&mut self) {
+        // Nothing can be done about memory that cannot be given back.
+        let _ = succeeded(unsafe { LLVMOrcDisposeLLJIT(self.0) });
+    }
+}
