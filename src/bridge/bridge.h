@@ -1,6 +1,7 @@
 // What the bridge's files share. Every function is a plain accessor; decisions are made in Rust.
 #pragma once
 
+#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/PassManager.h"
 
 #include <cstddef>

@@ -10,7 +10,16 @@ using namespace llvm;
 
 static ScalarEvolution &evolution(ArgvecUnit *Unit) { return Unit->get<ScalarEvolutionAnalysis>(); }
 static const SCEV *computed(const SCEV *S) { return isa<SCEVCouldNotCompute>(S) ? nullptr : S; }
+
+#if LLVM_VERSION_MAJOR == 19
+using AssumedPredicates = SmallPtrSet<const SCEVPredicate *, 4>;
+static SCEVExpander expander(ArgvecUnit *Unit) {
+  return SCEVExpander(evolution(Unit), Unit->F.getDataLayout(), "argvec");
+}
+#else
+using AssumedPredicates = SmallVector<const SCEVPredicate *>;
 static SCEVExpander expander(ArgvecUnit *Unit) { return SCEVExpander(evolution(Unit), "argvec"); }
+#endif
 
 static const SCEVConstant *constantTerm(const SCEV *S) {
   if (auto *Recurrence = dyn_cast<SCEVAddRecExpr>(S))
@@ -55,7 +64,7 @@ bool ArgvecScevAffine(ArgvecUnit *Unit, const SCEV *S, Loop *L, const SCEV **Sta
 
 // `S` as a recurrence of `L`, provided that the listed predicates hold.
 const SCEV *ArgvecScevAssumeAffine(ArgvecUnit *Unit, const SCEV *S, Loop *L, ArgvecList Predicates) {
-  SmallVector<const SCEVPredicate *> Needed;
+  AssumedPredicates Needed;
   const SCEV *Recurrence = evolution(Unit).convertSCEVToAddRecWithPredicates(S, L, Needed);
   Predicates.extend(Needed);
   return Recurrence;

@@ -29,7 +29,8 @@ unsigned ArgvecVectorBits(ArgvecUnit *Unit) {
 int64_t ArgvecIntrinsicCost(ArgvecUnit *Unit, Intrinsic::ID Id, Type *Ty) {
   InstructionCost Cost = Unit->get<TargetIRAnalysis>().getIntrinsicInstrCost(
       IntrinsicCostAttributes(Id, Ty, ArrayRef<Type *>{Ty, Ty}), TargetTransformInfo::TCK_RecipThroughput);
-  return Cost.isValid() ? Cost.getValue() : -1;
+  // LLVM 19's value is optional.
+  return Cost.isValid() ? *std::optional<int64_t>(Cost.getValue()) : -1;
 }
 
 // Holds across iterations: whole objects are compared, and scopes, which may last one iteration, are ignored.
@@ -47,7 +48,7 @@ bool ArgvecIsCold(ArgvecUnit *Unit, BasicBlock *Block) {
 ArgvecText ArgvecLibraryCallee(ArgvecUnit *Unit, CallBase *Call) {
   LibFunc Callee;
   TargetLibraryInfo &Library = Unit->get<TargetLibraryAnalysis>();
-  return Library.getLibFunc(*Call, Callee) ? Library.getName(Callee) : StringRef("");
+  return Library.getLibFunc(*Call, Callee) && Library.has(Callee) ? Call->getCalledFunction()->getName() : "";
 }
 
 void ArgvecRemark(ArgvecUnit *Unit, bool Passed, DILocation *Location, BasicBlock *Block, ArgvecText Message) {

@@ -38,14 +38,25 @@ bool ArgvecCanDuplicate(Instruction *I) {
   return !I->getType()->isTokenTy() && !(Call && (Call->cannotDuplicate() || Call->isConvergent()));
 }
 
-bool ArgvecHasSameSign(ICmpInst *Compare) { return Compare->hasSameSign(); }
+bool ArgvecHasSameSign([[maybe_unused]] ICmpInst *Compare) {
+#if LLVM_VERSION_MAJOR == 19
+  return false;
+#else
+  return Compare->hasSameSign();
+#endif
+}
+
+ConstantInt *ArgvecCaseValue(SwitchInst *Switch, unsigned Successor) {
+  return SwitchInst::CaseIt::fromSuccessorIndex(Switch, Successor)->getCaseValue();
+}
+
 ArgvecText ArgvecIntrinsicName(Intrinsic::ID Id) { return Intrinsic::getBaseName(Id); }
 
 // Splits a GEP's offset into a constant and (index, constant scale) pairs.
 bool ArgvecGepOffset(GetElementPtrInst *Gep, int64_t *Constant, ArgvecList IndexesAndScales) {
   const DataLayout &Layout = Gep->getDataLayout();
   unsigned Bits = Layout.getIndexTypeSizeInBits(Gep->getType());
-  SmallMapVector<Value *, APInt, 4> Terms;
+  std::conditional_t<LLVM_VERSION_MAJOR == 19, MapVector<Value *, APInt>, SmallMapVector<Value *, APInt, 4>> Terms;
   APInt Offset(Bits, 0);
   if (Bits > 64 || !Gep->collectOffset(Layout, Bits, Terms, Offset))
     return false;

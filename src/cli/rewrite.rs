@@ -1,8 +1,8 @@
 //! `argvec rewrite`.
 
-use super::{TargetArgs, fatal, output};
+use super::{TargetArgs, complain, fatal, output};
 use anyhow::{Result, anyhow, ensure};
-use argvec::{input, llvm};
+use argvec::{analysis::Refusal, input, llvm, report::Verdict};
 use std::{path::PathBuf, process::ExitCode};
 
 /// Rewrites a module of LLVM IR
@@ -50,7 +50,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
         (true, false) => "argvec-chains,verify",
         (true, true) => "verify",
     };
-    llvm::run_pipeline(&input.module, Some(&input.machine), pipeline).map_err(|cause| anyhow!("{name}: {cause}"))?;
+    let findings = llvm::run_pipeline(&input.module, Some(&input.machine), pipeline)
+        .map_err(|cause| anyhow!("{name}: {cause}"))?;
+    // Without this, a module for another architecture would pass for one with nothing to rewrite.
+    let foreign = Refusal::Architecture(input.module.get_triple().as_str().to_string_lossy().into()).to_string();
+    if findings.iter().any(|finding| matches!(&finding.verdict, Verdict::Refused { reason } if *reason == foreign)) {
+        complain(format_args!("{name}: left as it is: {foreign}"));
+    }
     if args.text {
         output::write(&args.output, input.module.print_to_string().to_bytes())?;
     } else {

@@ -65,7 +65,7 @@ impl Language {
         let copy = folder.join(path.file_name().unwrap_or_default());
         fs::write(&copy, text)?;
         let home = path.parent().unwrap_or(path);
-        let mapping = format!("{}={}", folder.display(), home.display());
+        let mapping = format!("{}/={}", folder.display(), home.join("").display());
         match self {
             Self::Rust => command.arg(format!("--remap-path-prefix={mapping}")),
             Self::Fortran => command.arg("-I").arg(home.join(".")),

@@ -13,6 +13,7 @@ unsafe extern "C" {
     fn ArgvecIsVolatileOrAtomic(instruction: Value) -> bool;
     fn ArgvecIsSpeculatable(instruction: Value) -> bool;
     fn ArgvecCanDuplicate(instruction: Value) -> bool;
+    fn ArgvecCaseValue(switch: Value, successor: u32) -> Value;
     fn ArgvecHasSameSign(compare: Value) -> bool;
     fn ArgvecGepOffset(gep: Value, constant: &mut i64, indexes_and_scales: List) -> bool;
     fn ArgvecIntrinsicName(id: u32) -> ffi::Text<'static>;
@@ -125,7 +126,7 @@ impl Value {
 
     /// The constant that leads a switch to its successor `index`, counted from 1.
     pub fn case_value(self, index: u32) -> Self {
-        Self(unsafe { LLVMGetSwitchCaseValue(self.0, index) })
+        unsafe { ArgvecCaseValue(self, index) }
     }
 
     /// An integer compare's predicate.
