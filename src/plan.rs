@@ -1,9 +1,16 @@
 //! Chooses widths, block sizes and thresholds from a loop's shape and the target. Touches no IR.
 
 use crate::analysis::{Refusal, Selection, Strategy};
-use crate::expr::{Graph, Node, Order};
+use crate::expr::{Node, Order};
 use crate::target::Target;
+use std::iter;
 
+/// The fewest iterations on which a pair of vectors, a scan and a screen beat scalar code.
+const NARROWEST_PAIR: u32 = 8;
+const SCAN_PAYS: u32 = 32;
+const SCREEN_PAYS: u32 = 96;
+/// On random data, about half of all updates come this early.
+const WARM_UP: u32 = 32;
 /// The most iterations between two replays of a scan's winners.
 const LONGEST_WINDOW: u32 = 1 << 16;
 /// The most bytes in a window that is read twice, so that the first-level cache still holds it.
@@ -30,8 +37,12 @@ pub struct Shape {
     pub commits: bool,
     /// Whether a scan may have to stop between two blocks.
     pub has_hazard: bool,
-    /// Whether a stream has a guard.
-    pub is_guarded: bool,
+    /// Whether the keys are floats.
+    pub is_float: bool,
+    /// Whether it is one contest that needs no test and no load but its streams'.
+    pub is_plain: bool,
+    /// Whether a stream is read ahead behind an exit.
+    pub follows_exit: bool,
     /// Whether bytes are read that the original may not read.
     pub reads_extra: bool,
     /// Whether the iterations are counted before the loop, so that a short run can take the original.
@@ -57,6 +68,10 @@ pub struct Plan {
     pub window: u32,
     /// With fewer iterations in front of the last, the original loop runs.
     pub threshold: u32,
+    /// With fewer, vectors do not pay.
+    pub worthwhile: u32,
+    /// The most lanes in a pair of vectors that is a whole run, or 0.
+    pub widest_pair: u32,
     /// Iterations that are replayed before the first vector, since updates are dense at the start.
     pub warm_up: u32,
     /// Whether blocks after the first are moved back to an aligned address.
@@ -81,20 +96,17 @@ impl Shape {
     /// The shape of an analyzed loop.
     pub fn of(selection: &Selection) -> Self {
         let Selection { graph, model, needs, .. } = selection;
-        let (tested, keys, has_hazard) = match &selection.strategy {
-            Strategy::Scan(scan) => {
-                let keys = scan.contests.iter().map(|contest| contest.rule.key).collect();
-                (graph.cone(scan.widened()), keys, scan.hazard != Graph::FALSE)
-            }
-            Strategy::Screen(loud) => (graph.cone([*loud]), Vec::new(), false),
-        };
+        let tested = graph.cone(selection.strategy.tested());
+        let contests = if let Strategy::Scan(scan) = &selection.strategy { &scan.contests[..] } else { &[] };
+        let keys = contests.iter().map(|contest| contest.rule.key);
         let compared = tested.iter().filter_map(|&id| graph.as_compare(id)).flat_map(|compare| [compare.2, compare.3]);
         let keys =
             compared.chain(keys).filter(|&key| graph.moves(key)).map(|key| graph.narrowest(key, Order::Either).0);
+        let is_float = keys.clone().all(|key| graph.ty(key).is_float());
         let is_work = |id: &&_| graph.moves(**id) && !matches!(graph.node(**id), Node::Affine(_));
         let is_strided = needs.streams.iter().any(|stream| stream.has_gaps(graph));
         Self {
-            is_scan: matches!(selection.strategy, Strategy::Scan(_)),
+            is_scan: !contests.is_empty(),
             widest_bits: keys
                 .chain(needs.streams.iter().map(|stream| stream.value))
                 .map(|id| graph.ty(id).bits())
@@ -103,8 +115,10 @@ impl Shape {
             bytes: needs.streams.iter().map(|stream| stream.step.unsigned_abs() as u32).sum(),
             unroll: model.unroll,
             commits: model.commits(),
-            has_hazard,
-            is_guarded: !needs.guards.is_empty(),
+            has_hazard: !contests.is_empty() && selection.strategy.may_stop(),
+            is_float,
+            is_plain: selection.is_plain(),
+            follows_exit: selection.speculates && needs.streams.iter().any(|stream| stream.follows_exit),
             reads_extra: selection.speculates || !needs.guards.is_empty() || is_strided,
             is_counted: selection.body.last.is_some(),
             most_iterations: graph.unit.most_iterations(graph.subject).map(|turns| turns.saturating_mul(model.unroll)),
@@ -124,7 +138,10 @@ impl Plan {
         }
         let lanes = target.vector_bits / shape.widest_bits.next_power_of_two();
         let granule = least_common_multiple(shape.unroll, if shape.commits { lanes } else { 1 });
-        let vectors = (BLOCK_INSTRUCTIONS / shape.operations.max(1)).clamp(2, target.family.block_vectors);
+        // Floats and estimates do more once a block than integers do.
+        let is_light = !shape.is_float && shape.widest_bits < 64 || !shape.is_scan;
+        let most = if is_light { target.family.block_vectors } else { 16 };
+        let vectors = (BLOCK_INSTRUCTIONS / shape.operations.max(1)).clamp(2, most);
         // A hazard ends a scan between two blocks, so that must be a place where it can end.
         let ends_anywhere = !shape.has_hazard || granule == 1;
         let mut block = lanes << vectors.ilog2();
@@ -134,21 +151,42 @@ impl Plan {
         let cached = if shape.commits { (CACHED_BYTES / shape.bytes.max(1)).max(4 * block) } else { u32::MAX };
         let window = LONGEST_WINDOW.min(MOST_BLOCKS * block).min(cached).next_multiple_of(granule);
         let shortest = lanes.next_multiple_of(granule);
-        let warm_up = if shape.is_scan && shape.is_counted { 0 } else { 32u32.next_multiple_of(shape.unroll) };
-        let worthwhile = if !shape.is_scan {
-            96
-        } else if shape.is_guarded || shape.commits || shape.has_hazard {
-            32
+        // A stream behind an exit is only known to be readable once an iteration has got past it.
+        let warm_up = if shape.is_scan && shape.is_counted {
+            shape.follows_exit.into()
         } else {
-            20
+            WARM_UP.next_multiple_of(shape.unroll)
         };
-        let threshold = (warm_up + shortest).max(worthwhile).next_multiple_of(shape.unroll);
-        match shape.most_iterations {
-            Some(most) if most <= threshold => Err(Refusal::TooShort(most)),
-            _ => {
-                Ok(Self { target, lanes, block, granule, shortest, window, threshold, warm_up, aligns: ends_anywhere })
-            }
+        let lowest = (warm_up + shortest).max(if shape.is_scan { SCAN_PAYS } else { SCREEN_PAYS });
+        let worthwhile = lowest.next_multiple_of(shape.unroll);
+        if let Some(most) =
+            shape.most_iterations.filter(|&most| most <= worthwhile && !(shape.is_plain && most > 2 * NARROWEST_PAIR))
+        {
+            return Err(Refusal::TooShort(most));
         }
+        // A loop with a warm-up has a stretch, which LLVM unrolls; that is where the runs in between go.
+        let threshold = if warm_up > 1 { SCAN_PAYS.next_multiple_of(shape.unroll) } else { worthwhile };
+        let has_min = target.min_cost(Order::Signed, shape.widest_bits.next_power_of_two()) <= 2 || shape.is_float;
+        let widest_pair =
+            if shape.is_plain && has_min && warm_up == 0 { (2 * lanes).min(lowest / 2).min(32) } else { 0 };
+        Ok(Self {
+            target,
+            lanes,
+            block,
+            granule,
+            shortest,
+            window,
+            threshold,
+            worthwhile,
+            warm_up,
+            widest_pair,
+            aligns: ends_anywhere,
+        })
+    }
+
+    /// The widths at which a run is short enough for two vectors, from the narrowest.
+    pub fn pairs(&self) -> impl Iterator<Item = u32> {
+        iter::successors(Some(NARROWEST_PAIR), |lanes| Some(2 * lanes)).take_while(|&lanes| lanes <= self.widest_pair)
     }
 
     /// The order in which integer keys are best compared. The other one is a flipped sign bit away.
@@ -177,6 +215,6 @@ impl Plan {
 
     /// The numbers of iterations at which the code takes another path.
     pub fn boundaries(&self) -> Vec<u64> {
-        [self.threshold, self.block, self.window].map(u64::from).to_vec()
+        self.pairs().chain([self.threshold, self.worthwhile, self.block, self.window]).map(u64::from).collect()
     }
 }

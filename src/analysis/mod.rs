@@ -37,6 +37,24 @@ pub enum Strategy {
 }
 
 impl Strategy {
+    /// The expressions that decide what is skipped.
+    pub fn tested(&self) -> Vec<Id> {
+        match self {
+            Self::Scan(scan) => scan
+                .contests
+                .iter()
+                .flat_map(|contest| [contest.rule.key, contest.guard])
+                .chain([scan.hazard])
+                .collect(),
+            Self::Screen(loud) => vec![*loud],
+        }
+    }
+
+    /// The expressions that are computed in vectors, guards aside.
+    pub fn widened(&self, model: &Model) -> impl Iterator<Item = Id> {
+        self.tested().into_iter().chain(model.committed())
+    }
+
     /// Whether a run may end early, at an iteration that must be replayed.
     pub fn may_stop(&self) -> bool {
         !matches!(self, Self::Scan(scan) if scan.hazard == Graph::FALSE)
@@ -53,6 +71,8 @@ pub struct Selection<'a> {
     pub model: Model,
     /// How iterations are skipped.
     pub strategy: Strategy,
+    /// Conditions on the state, with the truth that the strategy takes each to have.
+    pub regular: Vec<(Id, bool)>,
     /// What the strategy computes ahead.
     pub needs: Needs,
     /// Spans that must not overlap.
@@ -113,39 +133,41 @@ fn choose(mut graph: Graph, body: Body, mut model: Model) -> Result<Selection, R
     if is_plain_reduction(&graph, &body, &model) {
         return Err(Refusal::LeftToLlvm);
     }
-    let scan = scan::derive(&mut graph, &model).and_then(|(scan, regular)| {
-        let strategy = Strategy::Scan(scan);
-        let requirements = requirements(&mut graph, &regular, &strategy).ok()?;
-        Some((strategy, requirements, regular))
+    let scan = scan::derive(&mut graph, &model).and_then(|(scan, model)| {
+        let (regular, strategy) = (scan.regular().collect::<Vec<_>>(), Strategy::Scan(scan));
+        let requirements = requirements(&mut graph, &model, &strategy, &regular).ok()?;
+        Some((strategy, regular, requirements, model))
     });
-    let (strategy, (needs, apart), model) = match scan {
+    let (strategy, regular, (needs, apart), model) = match scan {
         Some(scan) => scan,
         None => {
-            let strategy = Strategy::Screen(screen::derive(&mut graph, &model)?);
-            let requirements = requirements(&mut graph, &model, &strategy)?;
-            (strategy, requirements, model)
+            let (loud, regular) = screen::derive(&mut graph, &model)?;
+            let requirements = requirements(&mut graph, &model, &Strategy::Screen(loud), &regular)?;
+            (Strategy::Screen(loud), regular, requirements, model)
         }
     };
     // Without a hazard, a regular state takes no exit and stays regular.
     let speculates = strategy.may_stop() && !model.exits.is_empty();
-    Ok(Selection { graph, body, model, strategy, needs, apart, speculates })
+    Ok(Selection { graph, body, model, strategy, regular, needs, apart, speculates })
 }
 
 /// What `strategy` computes ahead, and the spans that must not overlap for that to be right.
-fn requirements(graph: &mut Graph, model: &Model, strategy: &Strategy) -> Result<(Needs, Vec<(Span, Span)>), Refusal> {
-    let mut roots: Vec<Id> = model.committed().chain(model.fills.iter().map(|fill| fill.0)).collect();
+fn requirements(
+    graph: &mut Graph,
+    model: &Model,
+    strategy: &Strategy,
+    regular: &[(Id, bool)],
+) -> Result<(Needs, Vec<(Span, Span)>), Refusal> {
+    let mut roots: Vec<Id> = strategy.widened(model).chain(model.fills.iter().map(|fill| fill.0)).collect();
     roots.extend(model.bounds.iter().flat_map(|bound| [bound.counter, bound.limit]));
-    let (active, is_scan, stops_midway) = match strategy {
+    roots.extend(regular.iter().map(|fact| fact.0));
+    let (active, is_scan) = match strategy {
         Strategy::Scan(scan) => {
-            roots.extend(scan.widened().chain(scan.regular().map(|fact| fact.0)));
-            let guards = scan.contests.iter().map(|contest| contest.guard);
-            (graph.any(guards.chain([scan.hazard])), true, scan.hazard != Graph::FALSE)
+            (graph.any(scan.contests.iter().map(|contest| contest.guard).chain([scan.hazard])), true)
         }
-        Strategy::Screen(loud) => {
-            roots.push(*loud);
-            (*loud, false, false)
-        }
+        Strategy::Screen(loud) => (*loud, false),
     };
+    let stops_midway = is_scan && strategy.may_stop();
     let available = Availability { model, banned: Vec::new() };
     let needs = available.gather(graph, roots.iter().copied())?;
     // A guard trims a run to any iteration, but one that was unrolled can only be left between turns.
@@ -200,12 +222,15 @@ impl Selection<'_> {
         format!("{tie} {} of {}{}{guarded}", contest.rule.extreme, order.letter(), self.graph.ty(key).bits())
     }
 
-    /// The expressions that are computed in vectors, guards aside.
-    pub fn widened(&self) -> Vec<Id> {
-        match &self.strategy {
-            Strategy::Scan(scan) => self.model.committed().chain(scan.widened()).collect(),
-            Strategy::Screen(loud) => self.model.committed().chain([*loud]).collect(),
-        }
+    /// Whether the loop is one contest that can be scanned from the start with nothing tested first.
+    pub fn is_plain(&self) -> bool {
+        let (model, needs) = (&self.model, &self.needs);
+        let is_tested = !(self.apart.is_empty() && self.regular.is_empty() && self.graph.assumed_steps.is_empty());
+        matches!(&self.strategy, Strategy::Scan(scan) if scan.contests.len() == 1)
+            && !(is_tested || self.strategy.may_stop() || model.commits() || self.overhangs())
+            && model.bounds.is_empty()
+            && needs.scalars.is_empty()
+            && needs.guards.is_empty()
     }
 
     /// Whether a run must end one iteration early. A vector of records reaches up to the next iteration's first

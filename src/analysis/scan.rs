@@ -21,11 +21,6 @@ impl Scan {
     pub fn regular(&self) -> impl Iterator<Item = (Id, bool)> {
         self.contests.iter().flat_map(|contest| contest.regular.iter().copied())
     }
-
-    /// The expressions that are widened.
-    pub fn widened(&self) -> impl Iterator<Item = Id> {
-        self.contests.iter().flat_map(|contest| [contest.rule.key, contest.guard]).chain([self.hazard])
-    }
 }
 
 /// Proves that the loop can be scanned. Returns also the model as it is for a regular state.

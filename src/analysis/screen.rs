@@ -6,14 +6,15 @@
 
 use super::needs::{Availability, leaky_guard};
 use super::{Refusal, is_selecting_compare, model::Model};
-use crate::expr::{Graph, Id, Node, Order, Outcomes};
+use crate::expr::{Graph, Id, Node};
 
-/// Finds the condition under which an iteration must be replayed.
-pub fn derive(graph: &mut Graph, model: &Model) -> Result<Id, Refusal> {
+/// Finds the condition under which an iteration must be replayed, and what it takes for granted of the state.
+pub fn derive(graph: &mut Graph, model: &Model) -> Result<(Id, Vec<(Id, bool)>), Refusal> {
     let mut available = Availability { model, banned: Vec::new() };
     loop {
-        let loud = loudness(graph, &available)?;
-        if !graph.atoms([loud]).into_iter().any(|atom| is_selecting_compare(graph, atom)) {
+        let exact = loudness(graph, &available)?;
+        let (loud, regular) = for_quietest_state(graph, exact)?;
+        if !selects(graph, loud) {
             let mut compares = graph.cone(model.results()).into_iter().filter(|&id| is_selecting_compare(graph, id));
             let unavailable = compares.find_map(|compare| available.gather(graph, [compare]).err());
             return Err(unavailable.unwrap_or(Refusal::NeverQuiet));
@@ -21,9 +22,33 @@ pub fn derive(graph: &mut Graph, model: &Model) -> Result<Id, Refusal> {
         let needs = available.gather(graph, model.committed().chain([loud]))?;
         match leaky_guard(graph, model, &needs, loud) {
             Some(guard) => available.banned.push(guard),
-            None => return Ok(loud),
+            None => return Ok((loud, regular)),
         }
     }
+}
+
+fn selects(graph: &Graph, loud: Id) -> bool {
+    graph.atoms([loud]).into_iter().any(|atom| is_selecting_compare(graph, atom))
+}
+
+/// Takes each condition on the state alone, such as a first-time flag, to have the truth that can only make an
+/// iteration quieter. It is then tested once a window and not in every vector.
+fn for_quietest_state(graph: &mut Graph, mut loud: Id) -> Result<(Id, Vec<(Id, bool)>), Refusal> {
+    let mut regular = Vec::new();
+    for atom in graph.atoms([loud]) {
+        if graph.moves(atom) || graph.states(atom) == 0 {
+            continue;
+        }
+        let [yes, no] = [true, false].map(|holds| graph.assume(&[loud], &[(atom, holds)])[0]);
+        let quieter = [(yes, no, true), (no, yes, false)]
+            .into_iter()
+            .find(|&(case, other, _)| yes != no && selects(graph, case) && graph.implies(case, other));
+        if let Some((case, _, holds)) = quieter {
+            regular.push((atom, holds));
+            loud = graph.normalize(case)?;
+        }
+    }
+    Ok((loud, regular))
 }
 
 /// The first atom that decides whether `after` is the value that the iteration found.
@@ -43,8 +68,8 @@ fn loudness(graph: &mut Graph, available: &Availability) -> Result<Id, Refusal> 
     };
     // A change to something that stands still, such as a flag that is set again, may be no change.
     let is_testable = |graph: &Graph, (before, after): (Id, Id)| {
-        let is_fixed = |id: Id| !graph.moves(id) && !graph.ty(id).is_float() && available.gather(graph, [id]).is_ok();
-        is_fixed(before) && is_fixed(after) && graph.states(after) == 0 && graph.states(before) != 0
+        let is_fixed = |id: Id| !graph.moves(id) && available.gather(graph, [id]).is_ok();
+        is_fixed(before) && is_fixed(after) && graph.states(before) != 0
     };
     let pick = |graph: &Graph, roots: &[Id]| {
         let mut atoms = Vec::new();
@@ -63,11 +88,7 @@ fn loudness(graph: &mut Graph, available: &Availability) -> Result<Id, Refusal> 
     let mut leaf = |graph: &mut Graph, roots: &[Id]| {
         let mut loud = Graph::FALSE;
         for pair in differing(roots) {
-            let same = if is_testable(graph, pair) {
-                graph.compare(Order::Either, Outcomes::EQUAL, pair.0, pair.1)
-            } else {
-                Graph::FALSE
-            };
+            let same = if is_testable(graph, pair) { graph.same_bits(pair.0, pair.1) } else { Graph::FALSE };
             loud = graph.select(same, loud, Graph::TRUE);
         }
         Some(vec![loud])

@@ -59,7 +59,7 @@ impl<'e> Ahead<'e> {
     /// Puts everything that stands still and meets a moving value into all lanes, once for the window.
     pub fn broadcast(&mut self) {
         let (graph, selection) = (self.graph, self.selection);
-        let roots = selection.widened().into_iter().chain(selection.needs.guards.iter().copied());
+        let roots = selection.strategy.widened(&selection.model).chain(selection.needs.guards.iter().copied());
         for id in graph.cone_where(roots, |id| graph.moves(id)).into_iter().filter(|&id| !graph.moves(id)) {
             let scalar = self.scalar(id);
             self.splats.insert(id, self.flow.splat(scalar, self.plan.lanes));
@@ -109,7 +109,7 @@ pub struct Lanes<'a> {
     at: Value,
     values: HashMap<Id, Value>,
     /// The records loaded so far, by the field that each load starts or ends with.
-    records: Vec<(Id, Value)>,
+    records: Vec<(Id, records::Records)>,
 }
 
 impl Lanes<'_> {

@@ -3,7 +3,7 @@
 use super::ahead::{Ahead, Lanes};
 use super::operation::{pick, worst};
 use super::records;
-use crate::analysis::Stream;
+use crate::analysis::{Contest, Stream};
 use crate::expr::{Extreme, Graph, Id, Order, Outcomes};
 use crate::llvm::{Opcode, Type, Value};
 use crate::plan::Estimate;
@@ -18,6 +18,8 @@ pub struct Keys {
     guard: Id,
     /// The keys' own order.
     own_order: Order,
+    /// The sign bit in every lane, if the target compares the other order better.
+    sign: Option<Value>,
     /// The order of the vectors that [`Keys::of`] and [`Keys::best`] give.
     pub order: Order,
     /// The end that wins.
@@ -30,17 +32,25 @@ pub struct Keys {
 
 impl Keys {
     /// The values of `key` in the iterations where `guard` holds.
-    pub fn new(ahead: &Ahead, key: Id, guard: Id, order: Order, extreme: Extreme) -> Self {
+    fn new(ahead: &Ahead, key: Id, guard: Id, order: Order, extreme: Extreme) -> Self {
         let (key, own_order) = ahead.graph.narrowest(key, order);
         let ty = ahead.graph.ty(key).vector(ahead.plan.lanes);
         let (order, estimate) =
             (ahead.plan.cheaper_order(own_order, ty.bits()), ahead.plan.estimate(own_order, ty.bits()));
-        Self { key, guard, own_order, order, extreme, ty, estimate }
+        // LLVM would cancel a constant flip, and its back end then flips both operands of every compare.
+        let hidden = || ahead.flow.resize(ahead.flow.launder(ahead.flow.number(1 << (ty.bits() - 1))), ty.scalar());
+        let sign = (order != own_order).then(|| ahead.flow.splat(hidden(), ahead.plan.lanes));
+        Self { key, guard, own_order, sign, order, extreme, ty, estimate }
+    }
+
+    /// The keys of a contest.
+    pub fn of_contest(ahead: &Ahead, contest: &Contest) -> Self {
+        Self::new(ahead, contest.rule.key, contest.guard, contest.rule.order, contest.rule.extreme)
     }
 
     /// Converts between the keys' own order and [`Keys::order`], either way.
     pub fn convert(&self, ahead: &Ahead, keys: Value) -> Value {
-        if self.order == self.own_order { keys } else { flip(ahead, keys, 1 << (self.ty.bits() - 1)) }
+        self.sign.map_or(keys, |sign| ahead.flow.binary(Opcode::LLVMXor, keys, sign))
     }
 
     fn guarded(&self, ahead: &Ahead, lanes: &mut Lanes) -> Value {
@@ -115,7 +125,8 @@ impl Keys {
             });
             combine(keys.collect())
         };
-        records::field(ahead, flow.concatenate((0..records::fields(ahead, stream)).map(part).collect()), stream, stream)
+        let elements = flow.concatenate((0..records::fields(ahead, stream)).map(part).collect());
+        records::field(ahead, records::Records { elements, segment: None }, stream, stream)
     }
 
     fn lone_field<'a>(&self, ahead: &'a Ahead) -> Option<&'a Stream> {

@@ -65,21 +65,22 @@ impl Driver<'_> {
     }
 }
 
-/// Emits the long path. `last_turn` is at least the threshold.
-pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value) {
+/// Emits the long path. `last_turn` is at least the threshold. If `is_hopeless`, everything is one stretch.
+pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value, is_hopeless: Value) {
     let (flow, plan, selection) = (ahead.flow, ahead.plan, ahead.selection);
     let unroll = selection.model.unroll;
-    // A stream behind an exit is only known to be readable once an iteration has got past it.
-    let needs_first_turn = selection.speculates && selection.needs.streams.iter().any(|stream| stream.follows_exit);
-    let warm_up = plan.warm_up.max(needs_first_turn.into());
+    let last = flow.mul(last_turn, flow.number(unroll.into()));
+    let champions =
+        if let Strategy::Scan(scan) = &selection.strategy { scan::champions(&ahead, scan) } else { Vec::new() };
+    let first_stretch = flow.select(is_hopeless, last, flow.number(plan.warm_up.into()));
     let driver = Driver {
         flow,
         replay,
-        last: flow.mul(last_turn, flow.number(unroll.into())),
+        last,
         position: flow.var("position", flow.number(0)),
         trimmed_to: flow.var("trimmed", flow.number(0)),
         advance: flow.label("advance"),
-        until: flow.var("until", flow.number(warm_up.into())),
+        until: flow.var("until", first_stretch),
         stall: OnceCell::new(),
     };
     let (resumed, stretch) = (flow.var("resumed", flow.number(0)), flow.var("stretch", flow.number(0)));
@@ -87,7 +88,7 @@ pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value) {
     flow.goto(top);
 
     flow.place(open);
-    skip(&driver, &mut ahead);
+    skip(&driver, &mut ahead, &champions);
     flow.place(driver.advance);
     flow.goto_if(flow.below(flow.get(driver.position), driver.last), top);
     flow.goto(finish);
@@ -107,12 +108,14 @@ pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value) {
     }
 
     flow.place(top);
-    if driver.may_stall() || warm_up != 0 {
+    if driver.may_stall() || plan.warm_up != 0 || is_hopeless.constant_bits() != Some(0) {
         let (from, to) = (flow.get(driver.position), flow.get(driver.until));
         flow.goto_unless(flow.below(from, to), open);
         driver.replay.stretch(flow.divide(from, unroll), flow.divide(to, unroll));
         flow.set(driver.position, to);
         flow.set(resumed, to);
+        // A hazard may have made the best worse.
+        champions.iter().for_each(|&(champion, nothing)| flow.set(champion, nothing));
         flow.goto_unless(flow.below(to, driver.last), finish);
     }
     flow.goto(open);
@@ -122,12 +125,12 @@ pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value) {
 }
 
 /// Moves the position over one window, or stalls.
-fn skip(driver: &Driver, ahead: &mut Ahead) {
+fn skip(driver: &Driver, ahead: &mut Ahead, champions: &[(Var, Value)]) {
     let (run, resume) = window::open(driver, ahead);
     let (flow, plan, selection) = (ahead.flow, ahead.plan, ahead.selection);
     // The iteration that stops a run is among the `trouble` that follow its end.
     let (end, trouble) = match &selection.strategy {
-        Strategy::Scan(scan) => (scan::emit(ahead, &driver.replay, scan, run), plan.block),
+        Strategy::Scan(scan) => (scan::emit(ahead, &driver.replay, scan, champions, run), plan.block),
         Strategy::Screen(loud) => (screen::emit(ahead, *loud, run), 1),
     };
     let mut skipped = Run { from: run.from, to: end };

@@ -9,6 +9,7 @@ mod commit;
 mod driver;
 pub mod flow;
 pub mod operation;
+mod pair;
 mod records;
 mod replay;
 mod scan;
@@ -16,7 +17,7 @@ mod screen;
 mod search;
 mod window;
 
-use crate::analysis::Selection;
+use crate::analysis::{Contest, Selection, Strategy};
 use crate::expr::{Affine, Node, Step};
 use crate::llvm::{Block, IntPredicate, Location, Predicate, Scev, Value};
 use crate::plan::Plan;
@@ -74,21 +75,68 @@ impl<'a> Prepared<'a> {
 
     /// Rewrites the loop. Returns the blocks to [`tidy`] once every loop of the function is rewritten.
     pub fn emit(self) -> Vec<Block> {
-        let Selection { graph, body, model, needs, speculates, .. } = &self.selection;
+        let (Selection { graph, body, model, .. }, plan) = (&self.selection, &self.plan);
         let header = body.blocks[0];
         let flow = Flow::replacing_exit_of(self.preheader, header, self.location);
         // With no count, the long path is only left by an exit.
         let last = body.last.map_or(flow.number(i64::MAX), |last| flow.resize(self.expanded[&last], flow.word));
         let last = if model.exits.is_empty() && model.bounds.is_empty() { last } else { flow.freeze(last) };
-        let mut is_short = flow.below(last, flow.number((self.plan.threshold / model.unroll).into()));
+        let fewer = |count: u32| flow.below(last, flow.number(count.div_ceil(model.unroll).into()));
+        let any = |first: Value, failure: Value| flow.or(first, flow.freeze(failure));
+        let original = flow.label("original");
+        flow.goto_if(
+            self.failures.iter().copied().fold(fewer(plan.pairs().next().unwrap_or(plan.threshold)), any),
+            original,
+        );
+        let replay = Replay::new(&flow, &self.selection, &self.expanded, self.preheader);
+        if let Strategy::Scan(scan) = &self.selection.strategy
+            && let Some(widest) = plan.pairs().last()
+        {
+            flow.when(fewer(2 * widest + 1), || self.emit_pairs(&flow, &replay, &scan.contests[0], last));
+            flow.goto_if(fewer(plan.threshold), original);
+        }
         let strides = graph.assumed_steps.iter().map(|&(step, assumed)| {
             flow.compare(IntPredicate::NE, self.expanded[&step], step.ty().constant(assumed as u64))
         });
-        for failure in strides.chain(self.failures) {
-            is_short = flow.or(is_short, flow.freeze(failure));
+        let too_few = if plan.worthwhile > plan.threshold { fewer(plan.worthwhile) } else { flow.word.int(1).zero() };
+        let is_hopeless = strides.fold(too_few, any);
+        driver::emit(Ahead::new(&flow, &self.selection, plan, &self.bases(&flow)), replay, last, is_hopeless);
+        flow.place(original);
+        flow.goto(header);
+        header.replace_phi_block(self.preheader, original);
+        // Unrolled or vectorized, a loop that only runs briefly would just save more registers on entry.
+        let back_edge = body.latch.terminator();
+        back_edge.flag_loop(REWRITTEN);
+        if self.failures.is_empty() {
+            back_edge.flag_loop("llvm.loop.unroll.disable");
+            back_edge.set_loop_property("llvm.loop.isvectorized");
         }
-        flow.goto_if(is_short, header);
-        // LLVM takes a load past the end of an object for undefined, so it must not know the object.
+        flow.finish()
+    }
+
+    /// Finishes a loop that two vectors cover. It has replays of its own, to need few registers.
+    fn emit_pairs(&self, flow: &Flow, replay: &Replay, contest: &Contest, last: Value) {
+        let count = flow.mul(last, flow.number(self.selection.model.unroll.into()));
+        let (winner, found) = (flow.var("winner", count), flow.label("paired"));
+        let plans: Vec<Plan> = self.plan.pairs().map(|lanes| Plan { lanes, ..self.plan }).collect();
+        for (index, plan) in plans.iter().enumerate() {
+            let fits = flow.below(count, flow.number((2 * plan.lanes + 1).into()));
+            flow.when(if index + 1 == plans.len() { fits.ty().constant(1) } else { fits }, || {
+                let mut ahead = Ahead::new(flow, &self.selection, plan, &self.expanded);
+                ahead.broadcast();
+                flow.set(winner, pair::winner(&ahead, contest, count));
+                flow.goto(found);
+            });
+        }
+        flow.place(found);
+        replay.winners(vec![flow.get(winner)]);
+        replay.last(last);
+    }
+
+    /// The invariants for vector code. LLVM takes a load past the end of an object for undefined, so where that can
+    /// happen it must not know the object.
+    fn bases(&self, flow: &Flow) -> Expanded {
+        let Selection { graph, needs, speculates, .. } = &self.selection;
         let mut bases = self.expanded.clone();
         for (start, _) in
             needs.streams.iter().filter(|_| *speculates).filter_map(|stream| graph.as_counter(stream.address))
@@ -97,10 +145,7 @@ impl<'a> Prepared<'a> {
                 bases.insert(start.base, flow.launder(self.expanded[&start.base]));
             }
         }
-        let replay = Replay::new(&flow, &self.selection, &self.expanded, self.preheader);
-        driver::emit(Ahead::new(&flow, &self.selection, &self.plan, &bases), replay, last);
-        body.latch.terminator().flag_loop(REWRITTEN);
-        flow.finish()
+        bases
     }
 }
 

@@ -41,9 +41,37 @@ pub fn load_part(ahead: &Ahead, leader: &Stream, at: Value, skipped: u32, count:
     flow.load(ty.vector(count), address, leader.alignment.min(ty.bytes()))
 }
 
-/// Loads the records of the iterations from `at` on.
-pub fn load(ahead: &Ahead, leader: &Stream, at: Value) -> Value {
-    load_part(ahead, leader, at, 0, ahead.plan.lanes * fields(ahead, leader))
+/// The lanes in 128 bits, if a vector of the stream has more and its fields must be shuffled. Shuffles are cheap
+/// only within such a segment.
+fn segment(ahead: &Ahead, stream: &Stream) -> Option<u32> {
+    let segment = 128 / ahead.graph.ty(stream.value).bits();
+    (fields(ahead, stream) > 1 && ahead.plan.lanes > segment && !fits_lane(ahead, stream)).then_some(segment)
+}
+
+/// Whether a whole record fits the lane where its fields are needed.
+fn fits_lane(ahead: &Ahead, stream: &Stream) -> bool {
+    let (ty, count) = (ahead.graph.ty(stream.value), fields(ahead, stream));
+    ty.is_int() && count.is_power_of_two() && count * ty.bits() * ahead.plan.lanes <= ahead.plan.target.vector_bits
+}
+
+/// Loads the records of the iterations from `at` on, each into the segment where its lane is.
+pub fn load(ahead: &Ahead, leader: &Stream, at: Value) -> Records {
+    let (lanes, count) = (ahead.plan.lanes, fields(ahead, leader));
+    let Some(segment) = segment(ahead, leader) else {
+        return Records { elements: load_part(ahead, leader, at, 0, lanes * count), segment: None };
+    };
+    let starts = (0..count).flat_map(|part| (0..lanes / segment).map(move |index| (index * count + part) * segment));
+    let elements = ahead.flow.concatenate(starts.map(|start| load_part(ahead, leader, at, start, segment)).collect());
+    Records { elements, segment: Some(segment) }
+}
+
+/// The records of one vector of iterations.
+#[derive(Clone, Copy)]
+pub struct Records {
+    /// Their fields.
+    pub elements: Value,
+    /// How many lanes each segment has, unless the fields are in memory order.
+    pub segment: Option<u32>,
 }
 
 /// Puts a vector with one lane for each record, in memory order, into lane order, or back.
@@ -52,24 +80,24 @@ pub fn reorder(ahead: &Ahead, vector: Value, step: i64) -> Value {
 }
 
 /// Picks the field of `stream` out of its leader's records. Lanes that the original skips may hold anything.
-pub fn field(ahead: &Ahead, records: Value, leader: &Stream, stream: &Stream) -> Value {
+pub fn field(ahead: &Ahead, records: Records, leader: &Stream, stream: &Stream) -> Value {
     let (flow, lanes, count) = (ahead.flow, ahead.plan.lanes, fields(ahead, stream));
-    let ty = records.ty().scalar();
+    let ty = records.elements.ty().scalar();
     let distance = offset(ahead, leader, stream).unwrap_or(0) / i64::from(ahead.graph.ty(stream.value).bytes());
     let index = (distance + if stream.step < 0 { i64::from(count) - 1 } else { 0 }) as u32;
     let picked = if count == 1 {
-        flow.freeze(records)
-    } else if ty.is_int() && count.is_power_of_two() && count * ty.bits() * lanes <= ahead.plan.target.vector_bits {
-        // Each record is already in the lane where it is needed.
+        flow.freeze(records.elements)
+    } else if fits_lane(ahead, stream) {
         let wide = ty.int(count * ty.bits()).vector(lanes);
-        let shifted = flow.binary(
-            Opcode::LLVMLShr,
-            flow.bitcast(flow.freeze(records), wide),
-            wide.constant((index * ty.bits()).into()),
-        );
-        flow.resize(shifted, ty.vector(lanes))
+        let whole = flow.bitcast(flow.freeze(records.elements), wide);
+        flow.resize(flow.binary(Opcode::LLVMLShr, whole, wide.constant((index * ty.bits()).into())), ty.vector(lanes))
     } else {
-        flow.freeze(flow.permute(records, (0..lanes).map(|record| record * count + index)))
+        let segment = records.segment.unwrap_or(lanes);
+        let position = |record: u32| {
+            let element = record % segment * count + index;
+            element / segment * lanes + record / segment * segment + element % segment
+        };
+        flow.freeze(flow.permute(records.elements, (0..lanes).map(position)))
     };
     reorder(ahead, picked, stream.step)
 }

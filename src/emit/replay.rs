@@ -58,8 +58,32 @@ impl<'e> Replay<'e> {
         self.witnesses.iter().find(|witness| witness.0 == load).map(|witness| witness.1)
     }
 
+    /// Replays the turn of each winner, in order and once. A contest without a winner has -1.
+    pub fn winners(&self, winners: Vec<Value>) {
+        let (flow, unroll) = (self.flow, self.selection.model.unroll);
+        let turns: Vec<Var> = winners.into_iter().map(|winner| flow.var("turn", flow.divide(winner, unroll))).collect();
+        let never = flow.divide(flow.number(-1), unroll);
+        let earliest =
+            || turns.iter().map(|&turn| flow.get(turn)).reduce(|left, right| flow.min(left, right)).unwrap_or(never);
+        let is_pending = || flow.compare(IntPredicate::NE, earliest(), never);
+        flow.when(is_pending(), || match turns[..] {
+            [turn] => self.winner(flow.get(turn)),
+            _ => flow.repeat("winners", || {
+                let next = earliest();
+                self.winner(next);
+                for &turn in &turns {
+                    flow.set(
+                        turn,
+                        flow.select(flow.compare(IntPredicate::EQ, flow.get(turn), next), never, flow.get(turn)),
+                    );
+                }
+                is_pending()
+            }),
+        });
+    }
+
     /// Runs a turn that takes no exit, out of order. Its sums and element-wise stores are left to the commit.
-    pub fn winner(&self, turn: Value) {
+    fn winner(&self, turn: Value) {
         let (copy, model) = (self.copy(Kind::Winner, turn), &self.selection.model);
         for write in model.fills.iter().flat_map(|fill| model.fill_writes(fill.0)) {
             write.instructions.iter().for_each(|&store| copy.of(store).erase());

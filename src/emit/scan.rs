@@ -28,19 +28,32 @@ const MOST_UNESTIMATED: i64 = 63;
 struct Tracker {
     keys: Keys,
     tie: Tie,
-    /// In each lane, the best key so far.
+    /// In each lane, the best key so far and the number of the block that it came from.
     bests: Var,
-    /// The best key of the run in every lane, in the keys' own order.
-    best: Var,
-    /// Where the search for the winner starts.
-    start: Var,
+    sources: Var,
+}
+
+/// For each contest, the key of a winner that has been replayed, in every lane. A run with nothing as good needs no
+/// search. Only loops with short windows keep these.
+pub fn champions(ahead: &Ahead, scan: &Scan) -> Vec<(Var, Value)> {
+    let declare = |contest: &Contest| {
+        let keys = Keys::of_contest(ahead, contest);
+        let nothing = worst(keys.order, keys.extreme, keys.ty);
+        (ahead.flow.var("champion", nothing), nothing)
+    };
+    scan.contests
+        .iter()
+        .filter(|_| ahead.selection.speculates || ahead.selection.model.commits())
+        .map(declare)
+        .collect()
 }
 
 /// Scans `run` and replays its winners. Returns where it ended: in front of a hazard, or at the end.
-pub fn emit(ahead: &Ahead, replay: &Replay, scan: &Scan, run: Run) -> Value {
+pub fn emit(ahead: &Ahead, replay: &Replay, scan: &Scan, champions: &[(Var, Value)], run: Run) -> Value {
     let (flow, plan) = (ahead.flow, ahead.plan);
-    let trackers: Vec<Tracker> = scan.contests.iter().map(|contest| Tracker::new(ahead, contest, run)).collect();
-    let (end, done) = (flow.var("end", run.from), flow.label("scanned"));
+    let trackers: Vec<Tracker> = scan.contests.iter().map(|contest| Tracker::new(ahead, contest)).collect();
+    let (end, ended, done) = (flow.var("end", run.from), flow.label("ended"), flow.label("scanned"));
+    let (origin, is_short) = (aligned_origin(ahead, run.from), flow.fewer(run.from, run.to, plan.block));
     let scan_vectors = || {
         sweep(ahead, "vector", run, run.from, plan.lanes, |at, _| {
             let mut lanes = ahead.at(at);
@@ -51,13 +64,8 @@ pub fn emit(ahead: &Ahead, replay: &Replay, scan: &Scan, run: Run) -> Value {
                 flow.set(*bests, pick(flow, keys.order, keys.extreme, flow.get(*bests), keys.of(ahead, &mut lanes)));
             }
         });
-        flow.set(end, run.to);
-        for tracker in &trackers {
-            flow.set(tracker.best, tracker.keys.convert(ahead, tracker.overall(ahead)));
-        }
     };
     let scan_blocks = || {
-        let (origin, ended) = (aligned_origin(ahead, run.from), flow.label("ended"));
         let counters: Vec<Blocks> = trackers.iter().map(|tracker| Blocks::new(ahead, tracker)).collect();
         sweep(ahead, "block", run, origin, plan.block, |at, before| {
             let mut block = Vectors::new(ahead, at, plan.block);
@@ -70,24 +78,25 @@ pub fn emit(ahead: &Ahead, replay: &Replay, scan: &Scan, run: Run) -> Value {
             }
             trackers.iter().zip(&counters).for_each(|(tracker, blocks)| blocks.visit(ahead, tracker, &mut block, at));
         });
-        flow.set(end, run.to);
-        flow.place(ended);
-        let scanned = Run { from: run.from, to: flow.get(end) };
-        trackers.iter().zip(&counters).for_each(|(tracker, blocks)| blocks.settle(ahead, tracker, scanned, origin));
     };
-    flow.either(flow.fewer(run.from, run.to, plan.block), scan_vectors, scan_blocks);
-    replay_winners(ahead, replay, &trackers, Run { from: run.from, to: flow.get(end) });
+    flow.either(is_short, scan_vectors, scan_blocks);
+    flow.set(end, run.to);
+    flow.place(ended);
+    let scanned = Run { from: run.from, to: flow.get(end) };
+    let winner = |(index, tracker): (usize, &Tracker)| {
+        tracker.winner(ahead, scanned, origin, is_short, champions.get(index).map(|champion| champion.0))
+    };
+    replay.winners(trackers.iter().enumerate().map(winner).collect());
     flow.place(done);
     flow.get(end)
 }
 
 impl Tracker {
-    fn new(ahead: &Ahead, contest: &Contest, run: Run) -> Self {
-        let (flow, rule) = (ahead.flow, contest.rule);
-        let keys = Keys::new(ahead, rule.key, contest.guard, rule.order, rule.extreme);
-        let nothing = worst(keys.order, keys.extreme, keys.ty);
-        let start = flow.var("start", if rule.tie == Tie::First { run.from } else { run.to });
-        Self { keys, tie: rule.tie, bests: flow.var("bests", nothing), best: flow.var("best", nothing), start }
+    fn new(ahead: &Ahead, contest: &Contest) -> Self {
+        let (flow, keys) = (ahead.flow, Keys::of_contest(ahead, contest));
+        let bests = flow.var("bests", worst(keys.order, keys.extreme, keys.ty));
+        let sources = flow.var("sources", keys.ty.int(keys.ty.bits()).vector(ahead.plan.lanes).zero());
+        Self { keys, tie: contest.rule.tie, bests, sources }
     }
 
     /// The best key so far, in every lane.
@@ -96,25 +105,54 @@ impl Tracker {
         flow.splat(best_lane(flow, self.keys.order, self.keys.extreme, flow.get(self.bests)), ahead.plan.lanes)
     }
 
-    /// The winner of `run`, or the end of time. The search goes on past the block that was named, because a lane
-    /// without any key looks like one with the worst.
-    fn winner(&self, ahead: &Ahead, run: Run) -> Value {
-        let flow = ahead.flow;
-        let (winner, none, best) = (flow.var("winner", flow.number(-1)), flow.label("searched"), flow.get(self.best));
-        let find = if self.tie == Tie::First { find_first } else { find_last };
-        flow.set(
-            winner,
-            find(ahead, run, flow.get(self.start), none, &|mut lanes| self.keys.equal(ahead, &mut lanes, best)),
-        );
+    /// The winner of `run`, or -1. The search goes on past the block that was named, because a lane without any key
+    /// looks like one with the worst.
+    fn winner(&self, ahead: &Ahead, run: Run, origin: Value, is_short: Value, champion: Option<Var>) -> Value {
+        let (flow, keys) = (ahead.flow, self.keys);
+        let (winner, none) = (flow.var("winner", flow.number(-1)), flow.label("searched"));
+        if let Some(champion) = champion {
+            let as_good = keys.extreme.better() | Outcomes::EQUAL;
+            flow.goto_unless(
+                flow.any(compare(flow, keys.order, as_good, flow.get(self.bests), flow.get(champion))),
+                none,
+            );
+        }
+        let best = self.overall(ahead);
+        champion.into_iter().for_each(|champion| flow.set(champion, best));
+        let start = flow.var("start", if self.tie == Tie::First { run.from } else { run.to });
+        flow.when(flow.not(is_short), || flow.set(start, self.block_of(ahead, best, run, origin)));
+        let (best, find) = (keys.convert(ahead, best), if self.tie == Tie::First { find_first } else { find_last });
+        flow.set(winner, find(ahead, run, flow.get(start), none, &|mut lanes| keys.equal(ahead, &mut lanes, best)));
         flow.place(none);
         flow.get(winner)
     }
+
+    /// The start of the first block that holds `best`, or the end of the last.
+    fn block_of(&self, ahead: &Ahead, best: Value, run: Run, origin: Value) -> Value {
+        let (flow, size, sources) = (ahead.flow, ahead.plan.block, ahead.flow.get(self.sources));
+        let extreme = if self.tie == Tie::First { Extreme::Min } else { Extreme::Max };
+        let has_best = compare(flow, self.keys.order, Outcomes::EQUAL, flow.get(self.bests), best);
+        let named = flow.select(has_best, sources, worst(Order::Unsigned, extreme, sources.ty()));
+        // The numbers are small, so 64-bit lanes can use the min of their halves.
+        let named = if named.ty().bits() == 64 {
+            flow.permute(
+                flow.bitcast(named, flow.word.int(32).vector(2 * ahead.plan.lanes)),
+                (0..ahead.plan.lanes).map(|lane| 2 * lane),
+            )
+        } else {
+            named
+        };
+        let number = flow.resize(best_lane(flow, Order::Unsigned, extreme, named), flow.word);
+        let start = flow.add(origin, flow.mul(number, flow.number(size.into())));
+        let start = flow.intrinsic("llvm.smax", flow.word, &[start, run.from]);
+        if self.tie == Tie::First { start } else { flow.min(flow.plus(start, size), run.to) }
+    }
 }
 
-/// Which block each lane's best key came from.
+/// One contest's variables in the loop over blocks.
 struct Blocks {
+    /// The block's number in every lane.
     current: Var,
-    sources: Var,
     /// For estimates: the best key when they were last resumed, how many blocks go without one, and how many will
     /// if the next one skips nothing.
     threshold: Var,
@@ -124,11 +162,9 @@ struct Blocks {
 
 impl Blocks {
     fn new(ahead: &Ahead, tracker: &Tracker) -> Self {
-        let (flow, keys) = (ahead.flow, tracker.keys);
-        let zeros = keys.ty.int(keys.ty.bits()).vector(ahead.plan.lanes).zero();
+        let flow = ahead.flow;
         Self {
-            current: flow.var("current", zeros),
-            sources: flow.var("sources", zeros),
+            current: flow.var("current", flow.get(tracker.sources)),
             threshold: flow.var("threshold", flow.get(tracker.bests)),
             unestimated: flow.var("unestimated", flow.number(1)),
             streak: flow.var("streak", flow.number(0)),
@@ -171,10 +207,10 @@ impl Blocks {
         let (flow, keys) = (ahead.flow, tracker.keys);
         let (held, challenger) = (flow.get(tracker.bests), keys.best(ahead, block));
         let bests = pick(flow, keys.order, keys.extreme, held, challenger);
-        let (sources, current) = (flow.get(self.sources), flow.get(self.current));
+        let (sources, current) = (flow.get(tracker.sources), flow.get(self.current));
         let is = |candidate: Value| compare(flow, keys.order, Outcomes::EQUAL, bests, candidate);
         flow.set(
-            self.sources,
+            tracker.sources,
             match tracker.tie {
                 Tie::First => flow.select(is(held), sources, current),
                 Tie::Last => flow.select(is(challenger), current, sources),
@@ -182,59 +218,4 @@ impl Blocks {
         );
         flow.set(tracker.bests, bests);
     }
-
-    /// Finds the best key and the block that holds the winner.
-    fn settle(&self, ahead: &Ahead, tracker: &Tracker, run: Run, origin: Value) {
-        let (flow, keys, size) = (ahead.flow, tracker.keys, ahead.plan.block);
-        let best = tracker.overall(ahead);
-        flow.set(tracker.best, keys.convert(ahead, best));
-        let (sources, extreme) =
-            (flow.get(self.sources), if tracker.tie == Tie::First { Extreme::Min } else { Extreme::Max });
-        let has_best = compare(flow, keys.order, Outcomes::EQUAL, flow.get(tracker.bests), best);
-        let named = flow.select(has_best, sources, worst(Order::Unsigned, extreme, sources.ty()));
-        let number = flow.resize(best_block(ahead, named, extreme), flow.word);
-        let start = flow.add(origin, flow.mul(number, flow.number(size.into())));
-        let start = flow.intrinsic("llvm.smax", flow.word, &[start, run.from]);
-        flow.set(
-            tracker.start,
-            if tracker.tie == Tie::First { start } else { flow.min(flow.plus(start, size), run.to) },
-        );
-    }
-}
-
-/// The least or greatest block number. Numbers fit in a byte, and bytes have a min instruction everywhere.
-fn best_block(ahead: &Ahead, numbers: Value, extreme: Extreme) -> Value {
-    let flow = ahead.flow;
-    best_lane(
-        flow,
-        Order::Unsigned,
-        extreme,
-        flow.resize(numbers, flow.word.int(numbers.ty().bits().min(16)).vector(ahead.plan.lanes)),
-    )
-}
-
-/// Replays the turn of each contest's winner, in order and once.
-fn replay_winners(ahead: &Ahead, replay: &Replay, trackers: &[Tracker], run: Run) {
-    let (flow, unroll) = (ahead.flow, ahead.selection.model.unroll);
-    let none = flow.number(-1);
-    let turns: Vec<Var> =
-        trackers.iter().map(|tracker| flow.var("turn", flow.divide(tracker.winner(ahead, run), unroll))).collect();
-    let never = flow.divide(none, unroll);
-    let earliest =
-        || turns.iter().map(|&turn| flow.get(turn)).reduce(|left, right| flow.min(left, right)).unwrap_or(never);
-    let is_pending = || flow.compare(IntPredicate::NE, earliest(), never);
-    flow.when(is_pending(), || match turns[..] {
-        [turn] => replay.winner(flow.get(turn)),
-        _ => flow.repeat("winners", || {
-            let next = earliest();
-            replay.winner(next);
-            for &turn in &turns {
-                flow.set(
-                    turn,
-                    flow.select(flow.compare(IntPredicate::EQ, flow.get(turn), next), never, flow.get(turn)),
-                );
-            }
-            is_pending()
-        }),
-    });
 }

@@ -8,7 +8,7 @@ use super::ahead::Ahead;
 use super::driver::Driver;
 use super::operation::compare;
 use super::search::{Run, find_first, find_last};
-use crate::analysis::{Bound, Span, Strategy, Stream};
+use crate::analysis::{Bound, Span, Stream};
 use crate::expr::{Graph, Id, Order, Outcomes};
 use crate::llvm::{IntPredicate, Opcode, Value};
 
@@ -91,10 +91,10 @@ fn load_state(driver: &Driver, ahead: &mut Ahead) {
     let (flow, graph, selection) = (ahead.flow, ahead.graph, ahead.selection);
     let from = flow.get(driver.position);
     let require = |condition: Value| driver.stall_if(flow.not(condition), from, flow.plus(from, 1));
-    let regular: Vec<(Id, bool)> =
-        if let Strategy::Scan(scan) = &selection.strategy { scan.regular().collect() } else { Vec::new() };
     let require_regular = |ahead: &mut Ahead, loading: bool| {
-        for &(condition, holds) in regular.iter().filter(|fact| selection.model.loads(graph, fact.0) == loading) {
+        for &(condition, holds) in
+            selection.regular.iter().filter(|fact| selection.model.loads(graph, fact.0) == loading)
+        {
             let truth = ahead.scalar(condition);
             require(if holds { truth } else { flow.not(truth) });
         }

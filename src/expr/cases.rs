@@ -13,7 +13,7 @@ pub struct TooManyCases;
 impl Graph<'_> {
     /// Rebuilds the roots from the leaves up, with the nodes that `replacement` maps exchanged all at once.
     pub fn replace(&mut self, roots: &[Id], mut replacement: impl FnMut(&mut Self, Id) -> Option<Id>) -> Vec<Id> {
-        self.rebuild(roots, |graph, id, is_original| if is_original { replacement(graph, id) } else { None })
+        self.rebuild(roots, &mut |graph, id, is_original| if is_original { replacement(graph, id) } else { None })
     }
 
     /// The roots with each listed node replaced, all at once.
@@ -23,10 +23,10 @@ impl Graph<'_> {
 
     /// Rebuilds the roots with `rule`, which states equalities, applied to old and new nodes alike.
     pub fn rewrite(&mut self, roots: &[Id], mut rule: impl FnMut(&mut Self, Id) -> Option<Id>) -> Vec<Id> {
-        self.rebuild(roots, |graph, id, _| rule(graph, id))
+        self.rebuild(roots, &mut |graph, id, _| rule(graph, id))
     }
 
-    fn rebuild(&mut self, roots: &[Id], mut rule: impl FnMut(&mut Self, Id, bool) -> Option<Id>) -> Vec<Id> {
+    fn rebuild(&mut self, roots: &[Id], rule: &mut dyn FnMut(&mut Self, Id, bool) -> Option<Id>) -> Vec<Id> {
         let mut rebuilt: HashMap<Id, Id> = HashMap::new();
         for id in self.cone(roots.iter().copied()) {
             let result = rule(self, id, true).unwrap_or_else(|| {
@@ -39,12 +39,16 @@ impl Graph<'_> {
                     Node::Opaque(instruction, _) => self.opaque(instruction, operands),
                     _ => self.load(operands[0], self.ty(id)),
                 };
-                // Folding may have spelled a compare as the negation of another.
-                let (inner, holds) = match self.as_select(changed) {
-                    Some((inner, Self::FALSE, Self::TRUE)) => (inner, false),
-                    _ => (changed, true),
-                };
-                rule(self, inner, false).map_or(changed, |inner| self.equals(inner, holds))
+                // Folding may have spelled a compare as logic on others.
+                if self.as_compare(id).is_some() && self.as_select(changed).is_some() {
+                    let known: Vec<(Id, Id)> = self
+                        .atoms([changed])
+                        .into_iter()
+                        .filter_map(|atom| Some((atom, rule(self, atom, false)?)))
+                        .collect();
+                    return if known.is_empty() { changed } else { self.substitute(&[changed], &known)[0] };
+                }
+                rule(self, changed, false).unwrap_or(changed)
             });
             rebuilt.insert(id, result);
         }

@@ -106,6 +106,7 @@ impl Graph<'_> {
         if let Some((_, _, inner)) = self.as_select(no).filter(|select| select.0 == condition) {
             no = inner;
         }
+        (yes, no) = (if yes == condition { Self::TRUE } else { yes }, if no == condition { Self::FALSE } else { no });
         match (condition, yes, no) {
             (Self::TRUE, ..) => yes,
             (Self::FALSE, ..) => no,
@@ -131,6 +132,14 @@ impl Graph<'_> {
             (Some(bits), _) => Self::truth(f64::from_bits(bits).is_nan()),
             (None, _) => self.raw_compare(Order::Float, Outcomes::UNORDERED, source, source),
         }
+    }
+
+    /// Whether two values of one type are equal bit for bit.
+    pub fn same_bits(&mut self, left: Id, right: Id) -> Id {
+        let (ty, integer) = (self.ty(left), self.ty(left).int(self.ty(left).bits()));
+        let [left, right] =
+            [left, right].map(|id| if ty.is_float() { self.apply(Op::BitCast, integer, &[id]) } else { id });
+        self.compare(Order::Either, Outcomes::EQUAL, left, right)
     }
 
     fn raw_compare(&mut self, order: Order, outcomes: Outcomes, left: Id, right: Id) -> Id {

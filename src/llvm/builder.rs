@@ -168,17 +168,20 @@ impl Builder {
         Value(unsafe { LLVMBuildGEP2(self.raw, self.word.int(8).0, pointer.0, &mut bytes.0, 1, UNNAMED) })
     }
 
-    /// The same address, with nothing known about the object that it points into.
-    pub fn launder(&self, mut pointer: Value) -> Value {
+    /// The same address or integer, with nothing known about it.
+    pub fn launder(&self, mut value: Value) -> Value {
         let constraints = "=r,0";
         unsafe {
-            let signature = LLVMFunctionType(pointer.ty().0, &mut pointer.ty().0, 1, 0);
+            let signature = LLVMFunctionType(value.ty().0, &mut value.ty().0, 1, 0);
             let (text, dialect) = (constraints.as_ptr().cast(), LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
             let asm = LLVMGetInlineAsm(signature, UNNAMED, 0, text, constraints.len(), 0, 0, dialect, 0);
-            let call = LLVMBuildCall2(self.raw, signature, asm, &mut pointer.0, 1, UNNAMED);
-            let nounwind = LLVMGetEnumAttributeKindForName(c"nounwind".as_ptr(), "nounwind".len());
-            let nounwind = LLVMCreateEnumAttribute(LLVMGetTypeContext(self.word.0), nounwind, 0);
-            LLVMAddCallSiteAttribute(call, inkwell::llvm_sys::LLVMAttributeFunctionIndex, nounwind);
+            let call = LLVMBuildCall2(self.raw, signature, asm, &mut value.0, 1, UNNAMED);
+            // `memory` with the value 0 is `memory(none)`.
+            for name in ["nounwind", "willreturn", "memory"] {
+                let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
+                let attribute = LLVMCreateEnumAttribute(LLVMGetTypeContext(self.word.0), kind, 0);
+                LLVMAddCallSiteAttribute(call, inkwell::llvm_sys::LLVMAttributeFunctionIndex, attribute);
+            }
             Value(call)
         }
     }

@@ -1,0 +1,39 @@
+//! The scan of a run that two overlapping vectors cover: no loop, and no branch that depends on the keys.
+
+use super::ahead::Ahead;
+use super::block::Keys;
+use super::operation::{best_lane, pick, worst};
+use crate::analysis::{Contest, Tie};
+use crate::expr::{Graph, Order};
+use crate::llvm::{IntPredicate, Opcode, Value};
+
+/// The winner of the first `count` iterations, one to two vectors of them, or -1.
+pub fn winner(ahead: &Ahead, contest: &Contest, count: Value) -> Value {
+    let (flow, rule, size) = (ahead.flow, contest.rule, ahead.plan.lanes);
+    let keys = Keys::of_contest(ahead, contest);
+    let second = flow.minus(count, size);
+    let mut vectors = [ahead.at(flow.number(0)), ahead.at(second)];
+    let nothing = (keys.order == Order::Float).then(|| worst(keys.order, keys.extreme, keys.ty));
+    let all = nothing.into_iter().chain(vectors.iter_mut().map(|lanes| keys.of(ahead, lanes)));
+    let bests =
+        all.reduce(|held, challenger| pick(flow, keys.order, keys.extreme, held, challenger)).expect("two vectors");
+    let best = keys.convert(ahead, flow.splat(best_lane(flow, keys.order, keys.extreme, bests), size));
+    let mut masks =
+        vectors.map(|mut lanes| flow.resize(flow.lane_bits(keys.equal(ahead, &mut lanes, best)), flow.word));
+    if ahead.descends {
+        masks.reverse();
+    }
+    // One bit for each iteration, in lane order.
+    let hits = flow.or(masks[0], flow.binary(Opcode::LLVMShl, masks[1], second));
+    let zeros = |name: &str| flow.intrinsic(name, flow.word, &[hits, flow.word.int(1).constant(1)]);
+    let bit = if (rule.tie == Tie::First) != ahead.descends {
+        zeros("llvm.cttz")
+    } else {
+        flow.sub(flow.number(63), zeros("llvm.ctlz"))
+    };
+    let winner = if ahead.descends { flow.sub(flow.minus(count, 1), bit) } else { bit };
+    if keys.order != Order::Float && contest.guard == Graph::TRUE {
+        return winner;
+    }
+    flow.select(flow.compare(IntPredicate::EQ, hits, flow.number(0)), flow.number(-1), winner)
+}
