@@ -47,7 +47,7 @@ fn link_llvm() {
     println!("cargo::rustc-env=ARGVEC_LLVM={LLVM}");
     println!("cargo::rustc-env=ARGVEC_LLVM_BINDIR={}", llvm_config("--bindir"));
     println!("cargo::rustc-link-search=native={}", llvm_config("--libdir"));
-    for kind in ["bins", "tests"] {
+    for kind in ["bins", "tests", "benches"] {
         println!("cargo::rustc-link-arg-{kind}=-lLLVM-{LLVM}");
     }
     // In the wrong LLVM the plugin must load far enough to say so.

@@ -1,7 +1,7 @@
 //! A vectorizer for loops that select a minimum or maximum, and for chains of adjacent loads and stores.
 
 pub mod analysis;
-#[expect(dead_code, reason = "timing has no caller yet")]
+pub mod bench;
 pub mod check;
 pub mod emit;
 pub mod expr;

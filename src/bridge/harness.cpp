@@ -49,6 +49,8 @@ bool ArgvecPromisedRange(Value *Subject, uint64_t *First, uint64_t *Count) {
   return true;
 }
 
+Value *ArgvecNamedSymbol(Module *M, ArgvecText Name) { return M->getNamedValue(Name.ref()); }
+
 Value *ArgvecUnderlyingObject(Value *Pointer) { return getUnderlyingObject(Pointer); }
 
 bool ArgvecObjectSize(Module *M, Value *Object, uint64_t *Size) {
@@ -64,9 +66,13 @@ bool ArgvecTagsAllowOverlap(Instruction **Firsts, size_t FirstCount, Instruction
   };
   if (FirstCount == 0)
     return true;
-  TargetLibraryInfoImpl LibraryImpl(Firsts[0]->getModule()->getTargetTriple());
+  TargetLibraryInfoImpl LibraryImpl{Triple(Firsts[0]->getModule()->getTargetTriple())};
   TargetLibraryInfo Library(LibraryImpl);
-  TypeBasedAAResult Types(false);
+#if LLVM_VERSION_MAJOR >= 20
+  TypeBasedAAResult Types(/*UsingTypeSanitizer=*/false);
+#else
+  TypeBasedAAResult Types;
+#endif
   ScopedNoAliasAAResult Scopes;
   AAResults Aliases(Library);
   Aliases.addAAResult(Types);

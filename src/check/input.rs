@@ -238,7 +238,7 @@ impl Recipe<'_> {
     pub fn cook(self, shape: &Shape, periods: &[usize], arena: Arena) -> Option<Input> {
         let (way, length, mut rng) = (self.way, self.way.fit(self.length), Rng::with_seed(self.seed));
         let extent = |(index, region): (usize, &Region)| {
-            let repeats = region.columns.iter().any(|column| column.stride != 0);
+            let repeats = region.is_array();
             let own =
                 if repeats && (way.has_length(shape) || way.extents.is_empty()) { length * region.record() } else { 0 };
             let measured = way.extents.get(index).copied().unwrap_or(0);

@@ -13,7 +13,7 @@ mod infer;
 pub(crate) mod input;
 mod instrument;
 mod judge;
-mod lift;
+pub(crate) mod lift;
 mod plan;
 pub(crate) mod program;
 pub(crate) mod protocol;
@@ -149,7 +149,8 @@ fn check_whole(module: &Module, machine: &TargetMachine, settings: &Settings) ->
     program::name_symbols(&original);
     let rewritten = original.clone();
     let whole = Whole::of(&rewritten);
-    let old = whole.functions().into_iter().flat_map(sites::accesses).collect();
+    let accesses = |function| (function, sites::accesses(function).collect());
+    let old: HashMap<Symbol, HashSet<_>> = whole.functions().into_iter().map(accesses).collect();
     let findings = llvm::run_pipeline(&rewritten, Some(machine), "argvec").map_err(Error::Build)?;
     rewritten.verify().map_err(|cause| Error::Invalid(cause.to_string()))?;
 
@@ -171,7 +172,7 @@ fn check_whole(module: &Module, machine: &TargetMachine, settings: &Settings) ->
         let function = defined(whole, name)?;
         let mut members = if own.contains_key(name) { vec![function] } else { with_callees(function) };
         members.retain(|member| own.contains_key(&member.name()));
-        let sites: Vec<Site> = members.iter().flat_map(|&member| sites::of_rewrite(member, &old)).collect();
+        let sites: Vec<Site> = members.iter().flat_map(|&member| sites::of_rewrite(member, &old[&member])).collect();
         let all: &mut Landmarks = landmarks.entry(name.clone()).or_default();
         for Landmarks { lanes, boundaries } in members.iter().map(|member| &own[&member.name()]) {
             all.lanes.extend(lanes);

@@ -13,6 +13,9 @@ use inkwell::{OptimizationLevel, module::Module};
 use std::collections::HashMap;
 use std::ops::Range;
 
+/// The section of the code that is timed.
+pub const TIMED_SECTION: &str = "argvec_timed";
+
 /// A function that can be called.
 pub struct Subject {
     /// Its place in the tables of entries.
@@ -276,6 +279,13 @@ impl Program {
                     &cells,
                     &format!("argvec.entry.{}", subject.index),
                 ));
+            }
+            if others.len() > 1 && side != Side::Traced {
+                whole
+                    .functions()
+                    .into_iter()
+                    .filter(|function| function.is_defined())
+                    .for_each(|function| function.place(TIMED_SECTION));
             }
             whole.export_table(&side.table().to_string_lossy(), &entries);
             objects.push(compile(module, machine, settings.effort)?);

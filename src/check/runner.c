@@ -40,7 +40,7 @@ typedef struct {
 } Outcome;
 typedef void (*Entry)(char *frame);
 
-enum { GUARD = 1 << 16, MARGIN = 64, CHUNK = 256, MOST_BUFFERS = 64, TICK_MICROSECONDS = 100000 };
+enum { GUARD = 1 << 16, MARGIN = 64, CHUNK = 256, MOST_BUFFERS = 64, TICK_MICROSECONDS = 100000, MINUTE = 600 };
 
 // One buffer of the current input. Offsets count from the origin, which is where its pointer points.
 typedef struct {
@@ -142,13 +142,13 @@ void argvec_touch(char *address, uint64_t size, uint64_t alignment) {
   }
 }
 
-// Calls `entry` on each of `count` frames in turn, `calls` times in all.
-static Word run(Entry entry, char **frames, Word count, Word calls, Word ticks) {
+// Calls `entry` on each of `count` frames in turn from `first`, `calls` times in all.
+static Word run(Entry entry, char **frames, Word count, Word first, Word calls, Word ticks) {
   ticks_left = ticks;
   int end = sigsetjmp(recovery, 0);
   if (end == RETURNED) {
     running = 1;
-    for (Word left = calls, at = 0; left > 0; left--, at = at + 1 < count ? at + 1 : 0)
+    for (Word left = calls, at = first; left > 0; left--, at = at + 1 < count ? at + 1 : 0)
       entry(frames[at]);
   }
   running = 0;
@@ -158,7 +158,7 @@ static Word run(Entry entry, char **frames, Word count, Word calls, Word ticks) 
 static Word run_input(Entry entry) {
   fill();
   // A second, and a microsecond for each step that the original may take.
-  return run(entry, &slots[0].origin, 1, 1, 10 + input->fuel / TICK_MICROSECONDS);
+  return run(entry, &slots[0].origin, 1, 0, 1, 10 + input->fuel / TICK_MICROSECONDS);
 }
 
 // Makes the input at `bytes` the current one, and returns what follows it.
@@ -252,7 +252,8 @@ static int compare(const Request *request, Entry traced, Entry rewritten) {
     memset(marks, 0, request->sites);
     outcome.after = run_input(rewritten);
     capture(&after);
-    outcome.differs = outcome.before == RETURNED && outcome.after == RETURNED && memcmp(before.bytes, after.bytes, after.size);
+    outcome.differs =
+        outcome.before == RETURNED && outcome.after == RETURNED && memcmp(before.bytes, after.bytes, after.size);
   }
   reply(&outcome, sizeof outcome);
   reply(marks, request->sites);
@@ -274,31 +275,32 @@ static int compare(const Request *request, Entry traced, Entry rewritten) {
 // The inputs that are being timed, packed as an allocator would, and a copy to restore them from.
 static struct {
   char *memory, *copy, **frames;
-  Word size, count;
+  Word size, count, next;
 } loaded;
 
 static void load(const Request *request, const char *bytes, Entry traced) {
+  Word copies = *(const Word *)bytes;
+  bytes += sizeof copies;
   Slot *traces = resize(NULL, request->count * slot_count * (Word)sizeof(Slot));
   const char **starts = resize(NULL, request->count * (Word)sizeof *starts);
-  Word size = 0, steps = 0;
-  loaded.count = 0;
+  Word size = 0, kept = 0;
   for (Word left = request->count; left > 0; left--) {
-    starts[loaded.count] = bytes;
+    starts[kept] = bytes;
     bytes = select_input(bytes);
-    Outcome outcome = trace(traced);
-    if (outcome.before != RETURNED)
+    if (trace(traced).before != RETURNED)
       continue;
-    steps += outcome.steps;
     for (Word at = 0; at < input->buffers; at++)
       size += slots[at].high - slots[at].low + slots[at].buffer->alignment + MARGIN;
-    memcpy(traces + loaded.count++ * slot_count, slots, slot_count * sizeof(Slot));
+    memcpy(traces + kept++ * slot_count, slots, slot_count * sizeof(Slot));
   }
+  loaded.count = kept * copies;
+  loaded.next = 0;
   // Code that stops early may read to the end of a page.
-  char *next = loaded.memory = resize(loaded.memory, size + GUARD);
+  char *next = loaded.memory = resize(loaded.memory, size * copies + GUARD);
   loaded.frames = resize(loaded.frames, loaded.count * (Word)sizeof(char *));
   for (Word index = 0; index < loaded.count; index++) {
-    memcpy(slots, traces + index * slot_count, slot_count * sizeof(Slot));
-    select_input(starts[index]);
+    memcpy(slots, traces + index % kept * slot_count, slot_count * sizeof(Slot));
+    select_input(starts[index % kept]);
     for (Slot *slot = slots; slot < slots + input->buffers; slot++) {
       Word alignment = larger(slot->buffer->alignment, 16);
       slot->origin = align_down(next - slot->low + alignment - 1, alignment);
@@ -310,8 +312,9 @@ static void load(const Request *request, const char *bytes, Entry traced) {
     loaded.frames[index] = slots[0].origin;
   }
   loaded.size = next - loaded.memory;
-  loaded.copy = memcpy(resize(loaded.copy, loaded.size), loaded.memory, loaded.size);
-  reply((Word[]){loaded.count, steps}, 2 * sizeof(Word));
+  free(loaded.copy);
+  loaded.copy = NULL;
+  reply(&loaded.count, sizeof loaded.count);
   free(traces);
   free((void *)starts);
 }
@@ -322,12 +325,17 @@ static Word nanoseconds(void) {
   return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-static void time_calls(Entry entry, Word calls, Word restore) {
+static void time_calls(Entry entry, Word calls, Word warm_up, Word restore) {
+  if (restore && !loaded.copy)
+    loaded.copy = memcpy(resize(NULL, loaded.size), loaded.memory, loaded.size);
+  if (warm_up)
+    run(entry, loaded.frames, loaded.count, 0, loaded.count, MINUTE);
   if (restore)
     memcpy(loaded.memory, loaded.copy, loaded.size);
   Word start = nanoseconds();
-  Word end = run(entry, loaded.frames, loaded.count, calls, 600);
+  Word end = run(entry, loaded.frames, loaded.count, loaded.next, calls, MINUTE);
   reply((Word[]){end, nanoseconds() - start}, 2 * sizeof(Word));
+  loaded.next = (loaded.next + calls) % loaded.count;
 }
 
 // The code can allocate nothing, so the arena and the stack bound its memory.
@@ -374,13 +382,13 @@ _Noreturn void argvec_serve(const Entry *const *tables) {
       load(&request, body, traced);
     } else {
       const Word *words = (const Word *)body;
-      time_calls(tables[words[0]][request.function], request.count, words[1]);
+      time_calls(tables[words[0]][request.function], request.count, words[1], words[2]);
     }
   }
   _exit(0);
 }
 
 #ifdef ARGVEC_STANDALONE
-extern const Entry argvec_traced[], argvec_after[];
-int main(void) { argvec_serve((const Entry *const[]){argvec_traced, argvec_after}); }
+extern const Entry argvec_traced[], argvec_after[], argvec_before[] __attribute__((weak));
+int main(void) { argvec_serve((const Entry *const[]){argvec_traced, argvec_after, argvec_before}); }
 #endif

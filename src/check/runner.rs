@@ -7,11 +7,13 @@ use super::Error;
 use super::input::Input;
 use super::protocol::{self, Command, End, Outcome, Side};
 use crate::llvm::Jit;
-use std::ffi::c_void;
+use std::ffi::{OsString, c_void};
 use std::io::{self, BufReader, Write};
+use std::ops::{Range, RangeInclusive};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::{fs, ops::Range, process, ptr, time::Duration};
+use std::path::{Path, PathBuf};
+use std::{fs, process, ptr, time::Duration};
 use tempfile::TempDir;
 
 unsafe extern "C" {
@@ -32,7 +34,7 @@ pub const MOST_SITES: usize = 1 << 20;
 
 enum Linked {
     Native { _code: Jit, tables: Vec<*const c_void> },
-    Foreign { folder: TempDir, emulator: String },
+    Foreign { folder: TempDir, emulator: String, environment: Vec<(&'static str, OsString)> },
 }
 
 /// The address space that the runner reserves: one slot for each buffer of an input.
@@ -99,7 +101,7 @@ fn link_foreign(objects: &[Vec<u8>], architecture: &str) -> Result<Linked, Error
     if !output.status.success() {
         return Err(Error::Build(String::from_utf8_lossy(&output.stderr).into_owned()));
     }
-    Ok(Linked::Foreign { folder, emulator: format!("qemu-{architecture}") })
+    Ok(Linked::Foreign { folder, emulator: format!("qemu-{architecture}"), environment: Vec::new() })
 }
 
 impl Runner {
@@ -117,6 +119,26 @@ impl Runner {
     /// Whether the code runs under an emulator.
     pub fn is_emulated(&self) -> bool {
         matches!(self.linked, Linked::Foreign { .. })
+    }
+
+    /// The program that the emulator runs.
+    pub fn executable(&self) -> Option<PathBuf> {
+        let Linked::Foreign { folder, .. } = &self.linked else { return None };
+        Some(folder.path().join("runner"))
+    }
+
+    /// Makes the emulator write a line to `log` for each instruction that it executes at `addresses`.
+    pub fn log_instructions(&mut self, addresses: RangeInclusive<u64>, log: &Path) {
+        let Linked::Foreign { environment, .. } = &mut self.linked else { return };
+        *environment = vec![
+            ("QEMU_LOG", "exec,nochain".into()),
+            ("QEMU_LOG_FILENAME", log.into()),
+            ("QEMU_DFILTER", format!("{:#x}..{:#x}", addresses.start(), addresses.end()).into()),
+            // One switch, under its names before and since qemu 8.1.
+            ("QEMU_SINGLESTEP", "1".into()),
+            ("QEMU_ONE_INSN_PER_TB", "1".into()),
+        ];
+        self.child = None;
     }
 
     fn start(&self) -> Result<Child, Error> {
@@ -139,7 +161,8 @@ impl Runner {
                     }
                 }
             },
-            Linked::Foreign { folder, emulator } => process::Command::new(emulator)
+            Linked::Foreign { folder, emulator, environment } => process::Command::new(emulator)
+                .envs(environment.iter().cloned())
                 .arg(folder.path().join("runner"))
                 .stdin(OwnedFd::from(theirs.try_clone()?))
                 .stdout(OwnedFd::from(theirs))
@@ -193,17 +216,27 @@ impl Runner {
         })
     }
 
-    /// Keeps for timing the inputs on which the original returns. Gives their number and their steps in all.
-    pub fn load(&mut self, function: usize, inputs: &[Input]) -> Result<[u64; 2], Error> {
+    /// Keeps for timing the inputs on which the original returns. Each is kept `copies` times. Gives their number.
+    pub fn load(&mut self, function: usize, inputs: &[Input], copies: usize) -> Result<u64, Error> {
         let header = [Command::Load as i64, function as i64, 0, 0, inputs.len() as i64];
-        let body = |bytes: &mut Vec<u8>| inputs.iter().for_each(|input| protocol::put_input(bytes, input));
-        Ok(self.ask(header, body, protocol::get)?.map(|word| word as u64))
+        let body = |bytes: &mut Vec<u8>| {
+            protocol::put(bytes, &[copies as i64]);
+            inputs.iter().for_each(|input| protocol::put_input(bytes, input));
+        };
+        Ok(self.ask(header, body, protocol::get::<1>)?[0] as u64)
     }
 
-    /// Times `calls` calls that take the loaded inputs in turn, after `restore` has undone earlier writes to them.
-    pub fn time(&mut self, function: usize, side: Side, calls: u64, restore: bool) -> Result<Duration, Error> {
+    /// Times `calls` calls that take the loaded inputs in turn. First, if asked, one round warms the caches
+    /// up, and earlier writes to the inputs are undone.
+    pub fn time(
+        &mut self,
+        function: usize,
+        side: Side,
+        calls: u64,
+        [warm_up, restore]: [bool; 2],
+    ) -> Result<Duration, Error> {
         let header = [Command::Time as i64, function as i64, 0, 0, calls as i64];
-        let body = |bytes: &mut Vec<u8>| protocol::put(bytes, &[side as i64, restore.into()]);
+        let body = |bytes: &mut Vec<u8>| protocol::put(bytes, &[side as i64, warm_up.into(), restore.into()]);
         let [end, nanoseconds] = self.ask(header, body, protocol::get)?;
         match End::from_word(end)? {
             End::Returned => Ok(Duration::from_nanos(nanoseconds as u64)),

@@ -126,6 +126,11 @@ impl Region {
         self.columns.iter().map(end).fold(self.least, u64::max)
     }
 
+    /// Whether any column repeats.
+    pub fn is_array(&self) -> bool {
+        self.columns.iter().any(|column| column.stride != 0)
+    }
+
     /// Whether it holds nothing that steers the code to other memory.
     pub fn is_plain(&self) -> bool {
         self.columns.iter().all(|column| column.role <= Role::Data)

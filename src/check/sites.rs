@@ -30,6 +30,9 @@ fn first_in(block: Block, is_new: impl Fn(Value, Type) -> bool) -> Option<Value>
 /// The sites of a function that the pass has rewritten, given its accesses from before.
 pub fn of_rewrite(function: Symbol, old: &HashSet<(Value, Type)>) -> Vec<Site> {
     let is_new = |instruction, ty| !old.contains(&(instruction, ty));
+    // A rewrite holds copies of the scalar code too, and those prove nothing.
+    let old_types: HashSet<Type> = old.iter().map(|&(_, ty)| ty).collect();
+    let is_wide = |access, ty: Type| is_new(access, ty) && (ty.lanes().is_some() || !old_types.contains(&ty));
     let (added, kept): (Vec<Block>, Vec<Block>) =
         function.blocks().partition(|&block| harness::block_name(block).starts_with("argvec."));
     let mut neighbours: HashMap<Block, Vec<Block>> = added.iter().map(|&block| (block, Vec::new())).collect();
@@ -41,22 +44,22 @@ pub fn of_rewrite(function: Symbol, old: &HashSet<(Value, Type)>) -> Vec<Site> {
             }
         }
     }
-    // Added blocks that hang together belong to one rewrite. They hold copies of scalar code too.
+    // Added blocks that hang together belong to one rewrite.
     let mut sites: Vec<Site> = Vec::new();
     for &start in &added {
         let (mut pending, mut site) = (vec![start], Site::new());
         while let Some(block) = pending.pop() {
             if let Some(next) = neighbours.remove(&block) {
                 pending.extend(next);
-                site.extend(first_in(block, |access, ty| ty.lanes().is_some() && is_new(access, ty)));
+                site.extend(first_in(block, is_wide));
             }
         }
         sites.extend((!site.is_empty()).then_some(site));
     }
-    sites.extend(kept.into_iter().filter_map(|block| first_in(block, is_new)).map(|access| vec![access]));
+    sites.extend(kept.into_iter().filter_map(|block| first_in(block, is_wide)).map(|access| vec![access]));
     if sites.is_empty() {
-        // Narrow records may be read with scalar loads alone.
-        let any: Site = added.into_iter().filter_map(|block| first_in(block, is_new)).collect();
+        // Lanes may be gathered one by one, and a chain may become an integer of a width that was there before.
+        let any: Site = function.blocks().filter_map(|block| first_in(block, is_new)).collect();
         sites.extend((!any.is_empty()).then_some(any));
     }
     sites

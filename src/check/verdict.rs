@@ -119,6 +119,9 @@ pub enum Error {
     /// The code did not return while it was being timed.
     #[error("the code {0} when it is called repeatedly")]
     Timing(&'static str),
+    /// The cycles of foreign code could not be modelled.
+    #[error("cannot model the code: {0}")]
+    Model(String),
     /// The system refused a file, a socket or a process.
     #[error(transparent)]
     System(#[from] io::Error),

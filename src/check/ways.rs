@@ -42,7 +42,7 @@ fn candidates(shape: &Shape, effort: Effort, rng: &mut Rng) -> Vec<Way> {
     let mut seen = HashSet::new();
     all.retain(|settings| seen.insert(settings.clone()));
     // A global array may bound the length, or be a small table that does not.
-    let held = shape.regions.iter().filter(|region| region.columns.iter().any(|column| column.stride != 0));
+    let held = shape.regions.iter().filter(|region| region.is_array());
     let held = held.filter_map(|region| Some(region.most? / region.record()));
     let mut limits: Vec<_> =
         held.map(|held| Some(shape.longest.unwrap_or(held).min(held))).chain([shape.longest]).collect();

@@ -10,7 +10,7 @@ use serde::Serialize;
 use std::{path::PathBuf, process::ExitCode};
 
 const DIFFERS: u8 = 1;
-const NOT_EXERCISED: u8 = 3;
+pub const NOT_EXERCISED: u8 = 3;
 
 /// Runs each rewritten function before and after on generated inputs, and compares the results and all memory
 #[derive(clap::Args)]

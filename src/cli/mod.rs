@@ -1,5 +1,6 @@
 //! Arguments and printing. Each subcommand has a file with its `Args` and its `run`.
 
+mod bench;
 mod check;
 mod completions;
 mod explain;
@@ -32,6 +33,7 @@ enum Command {
     Rewrite(rewrite::Args),
     Explain(explain::Args),
     Check(check::Args),
+    Bench(bench::Args),
     Flags(flags::Args),
     PluginPath(plugin_path::Args),
     Completions(completions::Args),
@@ -43,6 +45,7 @@ impl Command {
             Self::Rewrite(args) => rewrite::run(args),
             Self::Explain(args) => explain::run(args),
             Self::Check(args) => check::run(args),
+            Self::Bench(args) => bench::run(args),
             Self::Flags(args) => flags::run(args),
             Self::PluginPath(args) => plugin_path::run(args),
             Self::Completions(args) => completions::run(args),

@@ -9,6 +9,7 @@ use std::{iter, ptr};
 unsafe extern "C" {
     fn ArgvecParameterPromises(parameter: Value, promises: &mut Promises);
     fn ArgvecPromisedRange(subject: Value, first: &mut u64, count: &mut u64) -> bool;
+    fn ArgvecNamedSymbol(module: LLVMModuleRef, name: ffi::Text) -> LLVMValueRef;
     fn ArgvecUnderlyingObject(pointer: Value) -> Value;
     fn ArgvecObjectSize(module: LLVMModuleRef, object: Value, size: &mut u64) -> bool;
     fn ArgvecTagsAllowOverlap(firsts: *const Value, count: usize, seconds: *const Value, second_count: usize) -> bool;
@@ -76,11 +77,7 @@ impl Whole {
 
     /// The function or global of that name.
     pub fn symbol(self, name: &str) -> Option<Symbol> {
-        let (text, size) = (name.as_ptr().cast(), name.len());
-        let function = ffi::optional(Value, unsafe { LLVMGetNamedFunctionWithLength(self.0, text, size) });
-        function
-            .or_else(|| ffi::optional(Value, unsafe { LLVMGetNamedGlobalWithLength(self.0, text, size) }))
-            .map(Symbol)
+        ffi::optional(Value, unsafe { ArgvecNamedSymbol(self.0, name.into()) }).and_then(Symbol::of)
     }
 
     /// Replaces each alias by what it stands for, and each resolver-chosen function by an undefined one.
@@ -231,6 +228,15 @@ impl Symbol {
     /// Makes this a plain symbol, outside any section or group.
     pub fn set_visibility(self, visibility: Visibility) {
         unsafe { ArgvecSetVisibility(self.0, visibility) }
+    }
+
+    /// Puts a function into a section, at the start of a cache line, so that equal code takes equal time.
+    pub fn place(self, section: &str) {
+        let section = std::ffi::CString::new(section).unwrap_or_default();
+        unsafe {
+            LLVMSetSection(self.0.0, section.as_ptr());
+            LLVMSetAlignment(self.0.0, 64);
+        }
     }
 
     /// Deletes a global that has no users.
