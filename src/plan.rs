@@ -120,7 +120,7 @@ impl Shape {
             is_plain: selection.is_plain(),
             follows_exit: selection.speculates && needs.streams.iter().any(|stream| stream.follows_exit),
             reads_extra: selection.speculates || !needs.guards.is_empty() || is_strided,
-            is_counted: selection.body.last.is_some(),
+            is_counted: selection.body.last.is_some() || selection.length_hint().is_some(),
             most_iterations: graph.unit.most_iterations(graph.subject).map(|turns| turns.saturating_mul(model.unroll)),
         }
     }
@@ -138,8 +138,8 @@ impl Plan {
         }
         let lanes = target.vector_bits / shape.widest_bits.next_power_of_two();
         let granule = least_common_multiple(shape.unroll, if shape.commits { lanes } else { 1 });
-        // Floats and estimates do more once a block than integers do.
-        let is_light = !shape.is_float && shape.widest_bits < 64 || !shape.is_scan;
+        // Floats and estimates do more once a block than integers do. A hazard keeps the block in registers.
+        let is_light = !shape.is_float && shape.widest_bits < 64 || !shape.is_scan || shape.has_hazard;
         let most = if is_light { target.family.block_vectors } else { 16 };
         let vectors = (BLOCK_INSTRUCTIONS / shape.operations.max(1)).clamp(2, most);
         // A hazard ends a scan between two blocks, so that must be a place where it can end.
@@ -168,7 +168,7 @@ impl Plan {
         let threshold = if warm_up > 1 { SCAN_PAYS.next_multiple_of(shape.unroll) } else { worthwhile };
         let has_min = target.min_cost(Order::Signed, shape.widest_bits.next_power_of_two()) <= 2 || shape.is_float;
         let widest_pair =
-            if shape.is_plain && has_min && warm_up == 0 { (2 * lanes).min(lowest / 2).min(32) } else { 0 };
+            if shape.is_plain && has_min && warm_up == 0 { (4 * lanes).min(lowest / 2).min(32) } else { 0 };
         Ok(Self {
             target,
             lanes,

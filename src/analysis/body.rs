@@ -42,7 +42,7 @@ pub fn may_select(subject: Loop, blocks: &[Block]) -> bool {
 /// The instructions that an effect, a trap or a use after the loop depends on.
 pub fn live_instructions(subject: Loop, blocks: &[Block]) -> HashSet<Value> {
     let matters = |&instruction: &Value| {
-        let is_pure = instruction.is(Opcode::LLVMPHI) || is_annotation(instruction) || instruction.is_speculatable();
+        let is_pure = instruction.is(Opcode::LLVMPHI) || instruction.is_speculatable();
         !is_pure || instruction.users().any(|user| !subject.defines(user))
     };
     let mut pending: Vec<Value> = blocks.iter().flat_map(|block| block.instructions()).filter(matters).collect();

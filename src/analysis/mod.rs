@@ -15,7 +15,6 @@ mod rounding;
 mod scan;
 mod screen;
 
-pub use body::is_annotation;
 pub use contest::{Contest, Rule, Tie};
 pub use model::{Body, Bound, Model};
 pub use needs::{Needs, Stream};
@@ -231,6 +230,11 @@ impl Selection<'_> {
             && model.bounds.is_empty()
             && needs.scalars.is_empty()
             && needs.guards.is_empty()
+    }
+
+    /// In a loop without a count, a bound that tells roughly how long it runs.
+    pub fn length_hint(&self) -> Option<&Bound> {
+        self.model.bounds.iter().find(|bound| bound.guards_exit && self.body.last.is_none())
     }
 
     /// Whether a run must end one iteration early. A vector of records reaches up to the next iteration's first

@@ -85,6 +85,8 @@ pub struct Bound {
     pub outcomes: Outcomes,
     /// The invariant.
     pub limit: Id,
+    /// Whether the loop may end where the bound does.
+    pub guards_exit: bool,
 }
 
 /// One iteration. In a loop that was unrolled, one iteration of the loop that it was.

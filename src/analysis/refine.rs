@@ -32,7 +32,13 @@ pub fn as_bound(graph: &Graph, model: &Model, atom: Id, holds: bool) -> Option<B
     let is_computable = |&id: &Id| matches!(graph.node(id), Node::Invariant(_) | Node::Affine(_) | Node::Apply(..));
     let is_invariant = !graph.moves(limit) && graph.cone([limit]).iter().all(is_computable);
     let counts = model.step(graph, counter).is_some_and(|step| step != 0);
-    (counts && is_invariant && outcomes != Outcomes::EQUAL).then_some(Bound { counter, order, outcomes, limit })
+    (counts && is_invariant && outcomes != Outcomes::EQUAL).then_some(Bound {
+        counter,
+        order,
+        outcomes,
+        limit,
+        guards_exit: false,
+    })
 }
 
 /// Takes bounds checks on a counter to pass, and a counter to differ from any one value.
@@ -49,7 +55,8 @@ pub fn assume_bounds(graph: &mut Graph, model: &mut Model) {
         }
         if let Some(holds) = holds {
             facts.push((atom, holds));
-            model.bounds.extend(as_bound(graph, model, atom, holds));
+            let guards_exit = graph.atoms(model.exits.iter().copied()).contains(&atom);
+            model.bounds.extend(as_bound(graph, model, atom, holds).map(|bound| Bound { guards_exit, ..bound }));
         }
     }
     model.map(|all| graph.assume(all, &facts));

@@ -5,6 +5,7 @@
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -91,6 +92,10 @@ void ArgvecCloneBlocks(BasicBlock **Originals, size_t Count, BasicBlock *Before,
 void ArgvecDropAssumptions(Instruction *I) {
   I->dropPoisonGeneratingAnnotations();
   I->dropUBImplyingAttrsAndMetadata();
+}
+
+void ArgvecWeighBranch(Instruction *Branch, unsigned Taken, unsigned NotTaken) {
+  Branch->setMetadata(LLVMContext::MD_prof, MDBuilder(Branch->getContext()).createBranchWeights(Taken, NotTaken));
 }
 
 // Turns a slot that is only loaded and stored into SSA values, in time that depends on its uses alone.

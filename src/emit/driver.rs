@@ -121,6 +121,7 @@ pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value, is_h
     flow.goto(open);
 
     flow.place(finish);
+    super::leave_vectors(flow, plan);
     driver.replay.last(last_turn);
 }
 

@@ -22,7 +22,7 @@ use crate::expr::{Affine, Node, Step};
 use crate::llvm::{Block, IntPredicate, Location, Predicate, Scev, Value};
 use crate::plan::Plan;
 use ahead::Ahead;
-use flow::{Flow, REWRITTEN};
+use flow::{Flow, REWRITTEN, Var};
 use replay::Replay;
 use std::collections::HashMap;
 
@@ -81,18 +81,27 @@ impl<'a> Prepared<'a> {
         // With no count, the long path is only left by an exit.
         let last = body.last.map_or(flow.number(i64::MAX), |last| flow.resize(self.expanded[&last], flow.word));
         let last = if model.exits.is_empty() && model.bounds.is_empty() { last } else { flow.freeze(last) };
-        let fewer = |count: u32| flow.below(last, flow.number(count.div_ceil(model.unroll).into()));
+        let mut ahead = Ahead::new(&flow, &self.selection, plan, &self.expanded);
+        let length =
+            self.selection.length_hint().map_or(last, |bound| window::reach(&mut ahead, bound, flow.number(0)).1);
+        let fewer = |count: u32| flow.below(length, flow.number(count.div_ceil(model.unroll).into()));
         let any = |first: Value, failure: Value| flow.or(first, flow.freeze(failure));
-        let original = flow.label("original");
-        flow.goto_if(
-            self.failures.iter().copied().fold(fewer(plan.pairs().next().unwrap_or(plan.threshold)), any),
-            original,
-        );
-        let replay = Replay::new(&flow, &self.selection, &self.expanded, self.preheader);
+        let (replay, original) =
+            (Replay::new(&flow, &self.selection, &self.expanded, self.preheader), flow.label("original"));
+        let entries: Vec<(Value, Var)> = replay.entries(self.preheader);
+        let is_short = self.failures.iter().copied().fold(fewer(plan.pairs().next().unwrap_or(plan.threshold)), any);
+        // Only on the short path does a taken branch count.
+        flow.goto_if(is_short, original).weigh_branch(2, 1);
         if let Strategy::Scan(scan) = &self.selection.strategy
             && let Some(widest) = plan.pairs().last()
         {
-            flow.when(fewer(2 * widest + 1), || self.emit_pairs(&flow, &replay, &scan.contests[0], last));
+            flow.when(fewer(2 * widest + 1), || {
+                let winner = self.pair_winner(&flow, &scan.contests[0], last);
+                leave_vectors(&flow, plan);
+                replay.winners(vec![winner]);
+                entries.iter().for_each(|&(phi, entry)| flow.set(entry, replay.entry_value(phi, last)));
+                flow.goto(original);
+            });
             flow.goto_if(fewer(plan.threshold), original);
         }
         let strides = graph.assumed_steps.iter().map(|&(step, assumed)| {
@@ -102,20 +111,21 @@ impl<'a> Prepared<'a> {
         let is_hopeless = strides.fold(too_few, any);
         driver::emit(Ahead::new(&flow, &self.selection, plan, &self.bases(&flow)), replay, last, is_hopeless);
         flow.place(original);
+        entries.iter().for_each(|&(phi, entry)| phi.set_incoming_from(self.preheader, flow.get(entry)));
         flow.goto(header);
         header.replace_phi_block(self.preheader, original);
-        // Unrolled or vectorized, a loop that only runs briefly would just save more registers on entry.
         let back_edge = body.latch.terminator();
         back_edge.flag_loop(REWRITTEN);
-        if self.failures.is_empty() {
+        // Unrolled or vectorized, a loop that only runs a few times would just save more registers on entry.
+        if self.failures.is_empty() && plan.pairs().next().is_some() {
             back_edge.flag_loop("llvm.loop.unroll.disable");
             back_edge.set_loop_property("llvm.loop.isvectorized");
         }
         flow.finish()
     }
 
-    /// Finishes a loop that two vectors cover. It has replays of its own, to need few registers.
-    fn emit_pairs(&self, flow: &Flow, replay: &Replay, contest: &Contest, last: Value) {
+    /// The winner of a loop that two vectors cover.
+    fn pair_winner(&self, flow: &Flow, contest: &Contest, last: Value) -> Value {
         let count = flow.mul(last, flow.number(self.selection.model.unroll.into()));
         let (winner, found) = (flow.var("winner", count), flow.label("paired"));
         let plans: Vec<Plan> = self.plan.pairs().map(|lanes| Plan { lanes, ..self.plan }).collect();
@@ -129,8 +139,7 @@ impl<'a> Prepared<'a> {
             });
         }
         flow.place(found);
-        replay.winners(vec![flow.get(winner)]);
-        replay.last(last);
+        flow.get(winner)
     }
 
     /// The invariants for vector code. LLVM takes a load past the end of an object for undefined, so where that can
@@ -146,6 +155,14 @@ impl<'a> Prepared<'a> {
             }
         }
         bases
+    }
+}
+
+/// x86 code must clear the upper halves of the vector registers when it is done with them. Left to itself, the back
+/// end does that on return, where the short path pays for it too.
+fn leave_vectors(flow: &Flow, plan: &Plan) {
+    if let Some(intrinsic) = plan.target.family.leave_wide_vectors.filter(|_| plan.target.vector_bits > 128) {
+        flow.intrinsic(intrinsic, flow.word.void(), &[]);
     }
 }
 

@@ -91,6 +91,8 @@ pub fn field(ahead: &Ahead, records: Records, leader: &Stream, stream: &Stream) 
         let wide = ty.int(count * ty.bits()).vector(lanes);
         let whole = flow.bitcast(flow.freeze(records.elements), wide);
         flow.resize(flow.binary(Opcode::LLVMLShr, whole, wide.constant((index * ty.bits()).into())), ty.vector(lanes))
+    } else if (count, records.segment) == (3, Some(4)) {
+        flow.freeze(third(ahead, records.elements, index))
     } else {
         let segment = records.segment.unwrap_or(lanes);
         let position = |record: u32| {
@@ -100,4 +102,21 @@ pub fn field(ahead: &Ahead, records: Records, leader: &Stream, stream: &Stream) 
         flow.freeze(flow.permute(records.elements, (0..lanes).map(position)))
     };
     reorder(ahead, picked, stream.step)
+}
+
+/// One of three 32-bit fields. All three take five shuffles that each pick two lanes from each operand, which x86
+/// does in one instruction; left to itself, the back end takes nine.
+fn third(ahead: &Ahead, elements: Value, index: u32) -> Value {
+    let (flow, lanes) = (ahead.flow, ahead.plan.lanes);
+    let [first, second, last] = [0, 1, 2].map(|part| flow.permute(elements, part * lanes..(part + 1) * lanes));
+    let pick = |low: Value, high: Value, picks: [u32; 4]| {
+        let source = |lane: u32| lane / 4 * 4 + picks[lane as usize % 4] + if lane % 4 < 2 { 0 } else { lanes };
+        flow.shuffle(low, high, (0..lanes).map(|lane| Some(source(lane))))
+    };
+    let (late_xy, early_yz) = (pick(second, last, [2, 3, 1, 2]), pick(first, second, [1, 2, 0, 1]));
+    match index {
+        0 => pick(first, late_xy, [0, 3, 0, 2]),
+        1 => pick(early_yz, late_xy, [0, 2, 1, 3]),
+        _ => pick(early_yz, last, [1, 3, 0, 3]),
+    }
 }

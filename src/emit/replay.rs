@@ -3,9 +3,9 @@
 use super::Expanded;
 use super::ahead::advance;
 use super::flow::{Flow, Var, seal};
-use crate::analysis::{Selection, is_annotation};
+use crate::analysis::Selection;
 use crate::expr::Id;
-use crate::llvm::{Block, IntPredicate, Opcode, Value};
+use crate::llvm::{Block, IntPredicate, Opcode, Scev, Value};
 use std::collections::HashMap;
 
 /// The state of the loop between replays.
@@ -46,6 +46,12 @@ impl<'e> Replay<'e> {
         let witnesses =
             witnessed.map(|scalar| (scalar.value, flow.var("witness", flow.word.pointer().zero()))).collect();
         Self { flow, selection, expanded, states: selection.body.carried.iter().filter_map(start).collect(), witnesses }
+    }
+
+    /// A variable for what each phi of the original loop starts with, so that it can be entered at another turn.
+    pub fn entries(&self, preheader: Block) -> Vec<(Value, Var)> {
+        let entry = |phi: Value| Some((phi, self.flow.var("entry", phi.incoming_from(preheader)?)));
+        self.selection.body.blocks[0].phis().filter_map(entry).collect()
     }
 
     /// The variable of a carried phi.
@@ -94,7 +100,12 @@ impl<'e> Replay<'e> {
     /// Runs the turns `from..to`, at least one and not the last, unless one exits.
     pub fn stretch(&self, from: Value, to: Value) {
         let (flow, body) = (self.flow, &self.selection.body);
-        let remaining = flow.var("remaining", flow.sub(to, from));
+        // The loop's own counter keeps the body as small as the original's, so that it is unrolled as far.
+        let counts = |(phi, _, step): &&(Value, Scev, Scev)| {
+            phi.ty().bits() == 64 && step.constant().is_some_and(|step| (1..1 << 16).contains(&step.unsigned_abs()))
+        };
+        let counter = body.inductions.iter().find(counts).map(|&(phi, ..)| (phi, self.entry_value(phi, to)));
+        let turn = flow.var("turn", from);
         let copy = self.copy(Kind::Stretch, from);
         for &(value, witness) in &self.witnesses {
             for &load in self.selection.model.read(value).iter().flat_map(|read| &read.instructions) {
@@ -106,8 +117,9 @@ impl<'e> Replay<'e> {
         for phi in body.blocks[0].phis() {
             copy.of(phi).add_incoming(self.next_value(&copy, phi), copy.tail);
         }
-        flow.set(remaining, flow.minus(flow.get(remaining), 1));
-        seal(flow.goto_if(flow.compare(IntPredicate::NE, flow.get(remaining), flow.number(0)), copy.header));
+        flow.set(turn, flow.plus(flow.get(turn), 1));
+        let (next, end) = counter.map_or((flow.get(turn), to), |(phi, end)| (self.next_value(&copy, phi), end));
+        seal(flow.goto_if(flow.compare(IntPredicate::NE, next, end), copy.header));
         self.save_state(&copy, |_| true);
     }
 
@@ -128,7 +140,7 @@ impl<'e> Replay<'e> {
     }
 
     /// What a phi of the header holds in `turn`.
-    fn entry_value(&self, phi: Value, turn: Value) -> Value {
+    pub fn entry_value(&self, phi: Value, turn: Value) -> Value {
         let flow = self.flow;
         if let Some((_, start, step)) = self.selection.body.inductions.iter().find(|induction| induction.0 == phi) {
             let step = self.expanded[step];
@@ -155,8 +167,8 @@ impl<'e> Replay<'e> {
         }
         for (&original, &block) in originals.iter().zip(&blocks) {
             for instruction in block.instructions().collect::<Vec<_>>() {
-                // What was known of each turn may not hold on an older state, or of a phi that is no longer kept.
-                if is_annotation(instruction) && instruction.intrinsic().is_some_and(|name| name == "llvm.assume") {
+                // What was known of each turn may not hold on an older state.
+                if kind == Kind::Winner && instruction.intrinsic().is_some_and(|name| name == "llvm.assume") {
                     instruction.erase();
                 } else if kind == Kind::Winner {
                     instruction.drop_assumptions();

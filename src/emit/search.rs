@@ -2,6 +2,7 @@
 //! nothing outside the run is read.
 
 use super::ahead::{Ahead, Lanes};
+use super::records;
 use crate::llvm::{Block, Value};
 
 /// The iterations `from..to`.
@@ -28,19 +29,23 @@ pub fn sweep(ahead: &Ahead, name: &str, run: Run, origin: Value, size: u32, visi
     });
 }
 
-/// The latest iteration, no later than `from`, at which a vector of the first plain array is aligned.
+/// The latest iteration, no later than `from`, at which the loads of the widest stream are aligned.
 pub fn aligned_origin(ahead: &Ahead, from: Value) -> Value {
-    let (flow, streams) = (ahead.flow, &ahead.selection.needs.streams);
-    let widest =
-        streams.iter().rev().filter(|stream| !stream.has_gaps(ahead.graph)).max_by_key(|stream| stream.step.abs());
-    let Some(stream) = widest.filter(|_| ahead.plan.aligns) else { return from };
+    let (flow, lanes) = (ahead.flow, ahead.plan.lanes);
+    // Records with an even number of fields stay as misaligned as they start.
+    let streams = ahead.selection.needs.streams.iter().rev().filter(|stream| records::fields(ahead, stream) % 2 == 1);
+    let Some(stream) = streams.max_by_key(|stream| stream.step.abs()).filter(|_| ahead.plan.aligns) else {
+        return from;
+    };
+    let (stream, bytes) = (records::leader(ahead, stream), ahead.graph.ty(stream.value).bytes());
     let mut address = flow.freeze(flow.resize(ahead.counter(stream.address, from), flow.word));
     if stream.step < 0 {
-        address = flow.sub(flow.number(stream.step), address);
+        address = flow.sub(flow.number(-i64::from(bytes)), address);
     }
+    let inverse = (1..lanes).find(|inverse| inverse * records::fields(ahead, stream) % lanes == 1).unwrap_or(1);
     flow.sub(
         from,
-        flow.and(flow.divide(address, stream.step.unsigned_abs()), flow.number((ahead.plan.lanes - 1).into())),
+        flow.and(flow.mul(flow.divide(address, bytes), flow.number(inverse.into())), flow.number((lanes - 1).into())),
     )
 }
 

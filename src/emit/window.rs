@@ -27,7 +27,9 @@ pub fn open(driver: &Driver, ahead: &mut Ahead) -> (Run, Value) {
         flow.number(plan.window.into()),
     );
     for bound in &selection.model.bounds {
-        length = within_bound(driver, ahead, bound, from, length);
+        let (holds, further) = reach(ahead, bound, from);
+        driver.stall_if(flow.not(holds), from, flow.plus(from, 1));
+        length = flow.plus(flow.min(further, flow.minus(length, 1)), 1);
     }
     load_state(driver, ahead);
     if selection.speculates {
@@ -66,8 +68,8 @@ pub fn open(driver: &Driver, ahead: &mut Ahead) -> (Run, Value) {
     (run, resume)
 }
 
-/// Shortens `length` to the iterations for which `bound` holds without its counter wrapping.
-fn within_bound(driver: &Driver, ahead: &mut Ahead, bound: &Bound, from: Value, length: Value) -> Value {
+/// Whether `bound` holds in iteration `from`, and if so for how many more without its counter wrapping.
+pub fn reach(ahead: &mut Ahead, bound: &Bound, from: Value) -> (Value, Value) {
     let (flow, bits) = (ahead.flow, ahead.graph.ty(bound.counter).bits());
     let step = ahead.selection.model.step(ahead.graph, bound.counter).unwrap_or(1);
     // Map both sides so that the order is unsigned and the counter rises.
@@ -76,14 +78,13 @@ fn within_bound(driver: &Driver, ahead: &mut Ahead, bound: &Bound, from: Value, 
     let [counter, limit] = [ahead.counter(bound.counter, from), ahead.scalar(bound.limit)]
         .map(|value| flow.binary(Opcode::LLVMXor, flow.freeze(flow.resize(value, integer)), integer.constant(flips)));
     let outcomes = if step < 0 { bound.outcomes.swapped() } else { bound.outcomes };
-    driver.stall_if(flow.not(compare(flow, Order::Unsigned, outcomes, counter, limit)), from, flow.plus(from, 1));
     let slack = match (outcomes.contains(Outcomes::LESS), outcomes.contains(Outcomes::EQUAL)) {
         (true, true) => flow.sub(limit, counter),
         (true, false) => flow.minus(flow.sub(limit, counter), 1),
         (false, _) => flow.not(counter),
     };
     let further = flow.divide(flow.resize(slack, flow.word), step.unsigned_abs());
-    flow.plus(flow.min(further, flow.minus(length, 1)), 1)
+    (compare(flow, Order::Unsigned, outcomes, counter, limit), further)
 }
 
 /// Defines the carried values and the loads that stand still, and tests that the state is regular.

@@ -81,6 +81,11 @@ impl Type {
         Self(unsafe { LLVMIntTypeInContext(LLVMGetTypeContext(self.0), bits) })
     }
 
+    /// The void type in this type's context.
+    pub fn void(self) -> Self {
+        Self(unsafe { LLVMVoidTypeInContext(LLVMGetTypeContext(self.0)) })
+    }
+
     /// The pointer type in this type's context.
     pub fn pointer(self) -> Self {
         Self(unsafe { LLVMPointerTypeInContext(LLVMGetTypeContext(self.0), 0) })

@@ -18,6 +18,7 @@ unsafe extern "C" {
     fn ArgvecGepOffset(gep: Value, constant: &mut i64, indexes_and_scales: List) -> bool;
     fn ArgvecIntrinsicName(id: u32) -> ffi::Text<'static>;
     fn ArgvecDropAssumptions(instruction: Value);
+    fn ArgvecWeighBranch(branch: Value, taken: u32, not_taken: u32);
     fn ArgvecPromote(slot: Value);
 }
 
@@ -253,6 +254,19 @@ impl Value {
     /// Replaces one target of a terminator. Phis are not updated.
     pub fn set_successor(self, index: u32, block: Block) {
         unsafe { LLVMSetSuccessor(self.0, index, block.0) }
+    }
+
+    /// Replaces a phi's value on the edges from `block`.
+    pub fn set_incoming_from(self, block: Block, value: Self) {
+        (0..)
+            .zip(self.incoming())
+            .filter(|(_, edge)| edge.1 == block)
+            .for_each(|(index, _)| self.set_operand(index, value));
+    }
+
+    /// Says how often a conditional branch is taken, and how often not.
+    pub fn weigh_branch(self, taken: u32, not_taken: u32) {
+        unsafe { ArgvecWeighBranch(self, taken, not_taken) }
     }
 
     /// Adds an edge to a phi.
