@@ -6,6 +6,10 @@
 
 #include <cstddef>
 
+// Data is bound as the plugin loads, and LLVM 19 lacks this. The plugin must load there to say that it is the wrong
+// one.
+asm(".weak _ZN4llvm11APFloatBase18semPPCDoubleDoubleE");
+
 // A borrowed string that need not end in NUL.
 struct ArgvecText {
   const char *Data;
