@@ -9,6 +9,7 @@ mod builder;
 mod ffi;
 pub mod harness;
 mod jit;
+mod horizon;
 mod loops;
 mod pipeline;
 mod scev;

@@ -1,0 +1,33 @@
+//! Keeps the analysis of a long row of loops linear.
+//!
+//! For each loop, scalar evolution collects the condition of every branch that must have been taken to get there, and
+//! climbs over earlier loops to do so. That is quadratic or worse. It stops at a cycle that it does not know to be a
+//! loop, such as an irreducible one, so one distant loop is made to look like that. Knowing fewer conditions is safe.
+
+use super::{Loop, Unit};
+use std::ffi::c_void;
+
+/// How many earlier loops scalar evolution may look past.
+const HORIZON: u32 = 8;
+
+unsafe extern "C" {
+    fn ArgvecLoopBefore(unit: &Unit, subject: Loop, skipped: u32) -> *mut c_void;
+    fn ArgvecWithLoopHidden(unit: &Unit, hidden: *mut c_void, run: extern "C" fn(*mut c_void), context: *mut c_void);
+}
+
+impl Unit {
+    /// Runs an analysis of `subject`, which must neither change the IR nor panic, with a limited view backwards.
+    pub fn within_horizon<T>(&self, subject: Loop, analysis: impl FnOnce() -> T) -> T {
+        extern "C" fn call(run: *mut c_void) {
+            unsafe { (*run.cast::<&mut dyn FnMut()>())() }
+        }
+        let distant = unsafe { ArgvecLoopBefore(self, subject, HORIZON) };
+        if distant.is_null() {
+            return analysis();
+        }
+        let (mut analysis, mut result) = (Some(analysis), None);
+        let mut run: &mut dyn FnMut() = &mut || result = analysis.take().map(|analysis| analysis());
+        unsafe { ArgvecWithLoopHidden(self, distant, call, (&raw mut run).cast()) };
+        result.expect("the bridge calls back")
+    }
+}
