@@ -2,6 +2,7 @@
 
 pub mod analysis;
 pub mod bench;
+pub mod chains;
 pub mod check;
 pub mod emit;
 pub mod expr;

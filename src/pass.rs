@@ -23,6 +23,9 @@ pub fn run(unit: &Unit, stage: Stage, options: Options) -> Outcome {
     if options.loops && stage != Stage::AfterVectorizers {
         rewrite_loops(unit, &mut outcome);
     }
+    if options.chains {
+        crate::chains::rewrite(unit, stage, &mut outcome);
+    }
     outcome
 }
 

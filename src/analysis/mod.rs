@@ -11,7 +11,7 @@ mod paths;
 mod refine;
 mod refusal;
 mod reroll;
-mod rounding;
+pub mod rounding;
 mod scan;
 mod screen;
 

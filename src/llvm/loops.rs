@@ -44,7 +44,7 @@ impl Location {
 /// A natural loop.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[repr(transparent)]
-pub struct Loop(*mut c_void);
+pub struct Loop(pub(super) *mut c_void);
 
 impl Loop {
     /// Whether no other loop is inside.

@@ -1,0 +1,102 @@
+//! How lanes are cut into vectors, and roughly how many instructions scalar and vector code take.
+
+use super::listing::{Access, Listing};
+use super::tree::{Node, Tree};
+use crate::llvm::{Opcode, Value};
+use crate::target::Target;
+use std::ops::Range;
+
+/// The cost of what must not be done.
+const PROHIBITIVE: u32 = 1 << 12;
+
+/// The greatest power of two that is at most `count` and at most `most`.
+pub fn width(count: usize, most: u32) -> usize {
+    1 << count.min(most as usize).max(1).ilog2()
+}
+
+/// Covers `count` lanes with pieces of `width`. The last may overlap the one before.
+pub fn even_pieces(count: usize, width: usize) -> Vec<Range<usize>> {
+    (0..count).step_by(width).map(|start| start.min(count - width)).map(|start| start..start + width).collect()
+}
+
+/// The same, with the last piece no wider than it must be.
+pub fn pieces(count: usize, width: usize) -> Vec<Range<usize>> {
+    let mut pieces = even_pieces(count, width);
+    if let Some(last) = pieces.last_mut().filter(|_| !count.is_multiple_of(width)) {
+        last.start = count - (count % width).next_power_of_two();
+    }
+    pieces
+}
+
+/// The offset of the lowest of some loads, and the number of elements from there to the highest.
+pub fn span(loads: &[Access]) -> (i64, usize) {
+    let (low, high) =
+        loads.iter().fold((i64::MAX, i64::MIN), |(low, high), load| (low.min(load.start()), high.max(load.end())));
+    (low, ((high - low) / loads[0].bytes) as usize)
+}
+
+/// The cost of scalar instructions.
+pub fn scalar(listing: &Listing, instructions: impl IntoIterator<Item = Value>) -> u32 {
+    // An extension is folded into its load, and a constant address into its access.
+    let is_free = |value: Value| {
+        use Opcode::*;
+        matches!(value.opcode(), Some(LLVMZExt | LLVMSExt | LLVMTrunc | LLVMGetElementPtr))
+    };
+    let cost = |instruction| listing.unit.operation_cost(instruction, 1).unwrap_or(1).min(PROHIBITIVE);
+    instructions.into_iter().filter(|&instruction| !is_free(instruction)).map(cost).sum()
+}
+
+/// The cost of computing `tree` for each of `pieces`.
+pub fn vector(listing: &Listing, target: &Target, tree: &Tree, pieces: &[Range<usize>]) -> u32 {
+    let repeats = listing.block.terminator().successors().any(|next| next == listing.block);
+    let cost = |node: &Node, piece: &Range<usize>| {
+        let lanes = piece.len() as u32;
+        let registers = |bits: u32| (lanes * bits).div_ceil(target.vector_bits);
+        match node {
+            Node::Same(value) => u32::from(piece.start == 0 && value.constant_bits().is_none()),
+            Node::Constants(_) => 1,
+            Node::Loads(loads) => {
+                let loads = &loads[piece.clone()];
+                let vectors = span(loads).1.div_ceil(loads.len());
+                let shuffles = !loads.is_sorted_by(|low, high| low.end() == high.start());
+                let each = registers(loads[0].value.ty().bits()) * if shuffles { 3 } else { 1 };
+                if vectors > 4 { PROHIBITIVE } else { vectors as u32 * each }
+            }
+            Node::Addresses(..) => PROHIBITIVE,
+            Node::Apply { sample, .. } => {
+                let least = registers(sample.operand(0).ty().bits().max(sample.ty().bits()));
+                listing
+                    .unit
+                    .operation_cost(*sample, lanes)
+                    .map_or(PROHIBITIVE, |cost| cost.clamp(least.min(PROHIBITIVE), PROHIBITIVE))
+            }
+            // The back end hoists the first out of the loop, and makes shuffles of the second.
+            Node::Gather(values) if repeats && values.iter().all(|&value| listing.position(value).is_none()) => 1,
+            Node::Gather(values) => {
+                let scalars = values[piece.clone()].iter().filter(|value| !value.is(Opcode::LLVMExtractElement));
+                2 + 2 * scalars.count() as u32
+            }
+        }
+    };
+    pieces
+        .iter()
+        .flat_map(|piece| tree.nodes.iter().map(move |node| (node, piece)))
+        .map(|(node, piece)| cost(node, piece))
+        .sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pieces_cover_every_lane_and_no_other() {
+        for (count, most) in (1..=70).flat_map(|count| [2, 8, 32].map(|most| (count, most))) {
+            for cover in [pieces(count, width(count, most)), even_pieces(count, width(count, most))] {
+                assert!(cover.iter().all(|piece| piece.len().is_power_of_two() && piece.end <= count));
+                assert!((0..count).all(|lane| cover.iter().any(|piece| piece.contains(&lane))));
+            }
+        }
+        assert_eq!(pieces(19, 8), [0..8, 8..16, 15..19]);
+    }
+}
