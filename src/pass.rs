@@ -71,13 +71,28 @@ fn rewrite_loops(unit: &Unit, outcome: &mut Outcome) {
     };
     let refused = |refusal: Refusal| Verdict::Refused { reason: refusal.to_string() };
     // Nothing is touched until a loop is known to be accepted.
+    let loops = unit.loops();
+    let judge = |unit: &Unit| unit.loops().into_iter().map(|subject| Some(plan(unit, subject)?.map(drop))).collect();
+    let mut verdicts: Vec<Option<Result<(), Refusal>>> = Vec::new();
+    let is_unoptimized = !loops.is_empty() && unit.has_promotable_slots();
+    if is_unoptimized {
+        unit.with_copy(&mut |copy| {
+            copy.promote_slots();
+            verdicts = judge(copy);
+        });
+    } else {
+        verdicts = judge(unit);
+    }
     let mut accepted = Vec::new();
-    for subject in unit.loops() {
-        match plan(unit, subject) {
-            Some(Ok(_)) => accepted.push(subject),
+    for (subject, verdict) in loops.into_iter().zip(verdicts) {
+        match verdict {
+            Some(Ok(())) => accepted.push(subject),
             Some(Err(refusal)) => announce(subject, refused(refusal)),
             None => {}
         }
+    }
+    if is_unoptimized && !accepted.is_empty() {
+        unit.promote_slots();
     }
     accepted.iter().for_each(|&subject| unit.canonicalize(subject));
     let prepare = |&subject: &Loop| {

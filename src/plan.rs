@@ -120,7 +120,7 @@ impl Shape {
             is_plain: selection.is_plain(),
             follows_exit: selection.speculates && needs.streams.iter().any(|stream| stream.follows_exit),
             reads_extra: selection.speculates || !needs.guards.is_empty() || is_strided,
-            is_counted: selection.body.last.is_some() || selection.length_hint().is_some(),
+            is_counted: selection.body.last.is_some() || !model.limits.is_empty(),
             most_iterations: graph.unit.most_iterations(graph.subject).map(|turns| turns.saturating_mul(model.unroll)),
         }
     }

@@ -19,7 +19,15 @@ pub fn is_min_or_max(instruction: Value) -> bool {
 /// Whether an instruction only tells the optimizer or a profiler something, so that skipping it changes nothing.
 pub fn is_annotation(instruction: Value) -> bool {
     instruction.intrinsic().is_some_and(|name| {
-        matches!(&*name, "llvm.assume" | "llvm.experimental.noalias.scope.decl" | "llvm.prefetch" | "llvm.pseudoprobe")
+        matches!(
+            &*name,
+            "llvm.assume"
+                | "llvm.experimental.noalias.scope.decl"
+                | "llvm.prefetch"
+                | "llvm.pseudoprobe"
+                | "llvm.lifetime.start"
+                | "llvm.lifetime.end"
+        )
     })
 }
 

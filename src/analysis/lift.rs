@@ -27,6 +27,15 @@ pub fn lift(graph: &mut Graph, body: &Body, live: &HashSet<Value>) -> Result<(Mo
     let (paths, values) = Default::default();
     let mut lifter =
         Lifter { graph, body, model, paths, values, here: Graph::TRUE, exited: Graph::FALSE, obstacle: None };
+    // An edge from a computed jump cannot be split, so such a loop cannot get a preheader.
+    let is_plain = |block: Block| {
+        block.terminator().is(Opcode::LLVMBr)
+            || block.terminator().is(Opcode::LLVMSwitch)
+            || block.terminator().is(Opcode::LLVMInvoke)
+    };
+    if !body.blocks[0].phis().next().is_some_and(|phi| phi.incoming().all(|edge| is_plain(edge.1))) {
+        lifter.refuse(Refusal::ControlFlow);
+    }
     lifter.declare_states()?;
     for &block in &body.blocks {
         lifter.lift_block(block, live)?;
@@ -131,7 +140,7 @@ impl Lifter<'_, '_> {
         }
         if !outside.is_empty() && !self.body.counted_exits.contains(&block) {
             let exit = self.graph.and(self.here, leaves);
-            self.model.exits.push(exit);
+            self.model.exits.push((block, exit));
             self.exited = self.graph.or(self.exited, exit);
         }
     }

@@ -3,6 +3,7 @@
 pub mod address;
 mod body;
 mod contest;
+mod demands;
 mod lift;
 mod model;
 mod needs;
@@ -24,8 +25,8 @@ pub use scan::Scan;
 
 use crate::expr::{Graph, Id};
 use crate::llvm::{Loop, Opcode, Unit, Value};
-use model::{Access, Home};
-use needs::{Availability, leaky_guard};
+use demands::Demands;
+use model::Home;
 
 /// How iterations are found that can be skipped.
 pub enum Strategy {
@@ -78,6 +79,8 @@ pub struct Selection<'a> {
     pub apart: Vec<(Span, Span)>,
     /// Whether the loop may exit in the middle of what is read ahead.
     pub speculates: bool,
+    /// Whether an iteration that fails a stream's guard is always quiet.
+    pub skips_inactive: bool,
 }
 
 /// Whether `id` orders something that the iteration loads against the state.
@@ -107,7 +110,7 @@ fn is_plain_reduction(graph: &Graph, body: &Body, model: &Model) -> bool {
             |user| is_link(user) && !user.is(Opcode::LLVMPHI) || user.is(Opcode::LLVMFCmp) && user.users().all(is_link),
         )
     };
-    model.events().next().is_none() && body.counted_exits == [body.latch] && model.changes.iter().all(reduces)
+    model.effects.is_empty() && model.last_runs_whole(body) && model.changes.iter().all(reduces)
 }
 
 /// Analyzes an innermost loop. `None` means that it is no candidate.
@@ -123,9 +126,10 @@ pub fn analyze(unit: &Unit, subject: Loop) -> Option<Result<Selection<'_>, Refus
     selects_an_extreme(&graph, &model).then(|| obstacle.map_or_else(|| choose(graph, body, model), Err))
 }
 
-fn choose(mut graph: Graph, body: Body, mut model: Model) -> Result<Selection, Refusal> {
+fn choose(mut graph: Graph, mut body: Body, mut model: Model) -> Result<Selection, Refusal> {
     refine::assume_packed(&mut graph, &mut model);
-    refine::assume_bounds(&mut graph, &mut model);
+    refine::assume_limits(&mut graph, &mut body, &mut model);
+    refine::assume_distinct(&mut graph, &mut model);
     model = reroll::reroll(&mut graph, &model).unwrap_or(model);
     refine::normalize_accesses(&mut graph, &mut model)?;
     refine::separate_commits(&mut graph, &body, &mut model);
@@ -134,58 +138,18 @@ fn choose(mut graph: Graph, body: Body, mut model: Model) -> Result<Selection, R
     }
     let scan = scan::derive(&mut graph, &model).and_then(|(scan, model)| {
         let (regular, strategy) = (scan.regular().collect::<Vec<_>>(), Strategy::Scan(scan));
-        let requirements = requirements(&mut graph, &model, &strategy, &regular).ok()?;
-        Some((strategy, regular, requirements, model))
+        let demands = demands::of(&mut graph, &model, &strategy, &regular).ok()?;
+        Some((strategy, regular, demands, model))
     });
-    let (strategy, regular, (needs, apart), model) = match scan {
+    let (strategy, regular, Demands { needs, apart, speculates, skips_inactive }, model) = match scan {
         Some(scan) => scan,
         None => {
             let (loud, regular) = screen::derive(&mut graph, &model)?;
-            let requirements = requirements(&mut graph, &model, &Strategy::Screen(loud), &regular)?;
-            (Strategy::Screen(loud), regular, requirements, model)
+            let demands = demands::of(&mut graph, &model, &Strategy::Screen(loud), &regular)?;
+            (Strategy::Screen(loud), regular, demands, model)
         }
     };
-    // Without a hazard, a regular state takes no exit and stays regular.
-    let speculates = strategy.may_stop() && !model.exits.is_empty();
-    Ok(Selection { graph, body, model, strategy, regular, needs, apart, speculates })
-}
-
-/// What `strategy` computes ahead, and the spans that must not overlap for that to be right.
-fn requirements(
-    graph: &mut Graph,
-    model: &Model,
-    strategy: &Strategy,
-    regular: &[(Id, bool)],
-) -> Result<(Needs, Vec<(Span, Span)>), Refusal> {
-    let mut roots: Vec<Id> = strategy.widened(model).chain(model.fills.iter().map(|fill| fill.0)).collect();
-    roots.extend(model.bounds.iter().flat_map(|bound| [bound.counter, bound.limit]));
-    roots.extend(regular.iter().map(|fact| fact.0));
-    let (active, is_scan) = match strategy {
-        Strategy::Scan(scan) => {
-            (graph.any(scan.contests.iter().map(|contest| contest.guard).chain([scan.hazard])), true)
-        }
-        Strategy::Screen(loud) => (*loud, false),
-    };
-    let stops_midway = is_scan && strategy.may_stop();
-    let available = Availability { model, banned: Vec::new() };
-    let needs = available.gather(graph, roots.iter().copied())?;
-    // A guard trims a run to any iteration, but one that was unrolled can only be left between turns.
-    let is_trimmed = !needs.guards.is_empty();
-    if leaky_guard(graph, model, &needs, active).is_some()
-        || is_trimmed
-            && model.unroll > 1
-            && (stops_midway || model.commits() || needs.streams.iter().any(|stream| stream.has_gaps(graph)))
-    {
-        return Err(Refusal::ConditionalLoad);
-    }
-    // A plain screen skips only iterations that store nothing, and looks no further than the first that does.
-    if !is_scan && !is_trimmed && model.fills.is_empty() && !model.has_echo {
-        return Ok((needs, Vec::new()));
-    }
-    let reads: Vec<&Access> = model.reads.iter().filter(|read| is_scan || needs.nodes.contains(&read.value)).collect();
-    let apart = overlap::pairs_to_test(graph, model, &reads)?;
-    roots.extend(apart.iter().flat_map(|(first, second)| [first.address, second.address]));
-    Ok((available.gather(graph, roots)?, apart))
+    Ok(Selection { graph, body, model, strategy, regular, needs, apart, speculates, skips_inactive })
 }
 
 impl Selection<'_> {
@@ -230,11 +194,6 @@ impl Selection<'_> {
             && model.bounds.is_empty()
             && needs.scalars.is_empty()
             && needs.guards.is_empty()
-    }
-
-    /// In a loop without a count, a bound that tells roughly how long it runs.
-    pub fn length_hint(&self) -> Option<&Bound> {
-        self.model.bounds.iter().find(|bound| bound.guards_exit && self.body.last.is_none())
     }
 
     /// Whether a run must end one iteration early. A vector of records reaches up to the next iteration's first

@@ -74,7 +74,7 @@ pub struct Sum {
     pub addend: Id,
 }
 
-/// A compare of a counter with an invariant that is taken to hold. Vector code stops where it no longer does.
+/// A compare of a counter with an invariant that is taken to hold.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Bound {
     /// The counter.
@@ -85,8 +85,6 @@ pub struct Bound {
     pub outcomes: Outcomes,
     /// The invariant.
     pub limit: Id,
-    /// Whether the loop may end where the bound does.
-    pub guards_exit: bool,
 }
 
 /// One iteration. In a loop that was unrolled, one iteration of the loop that it was.
@@ -100,8 +98,8 @@ pub struct Model {
     pub sums: Vec<Sum>,
     /// Stores that every iteration makes, to the element after the last: the address and the value.
     pub fills: Vec<(Id, Id)>,
-    /// When it leaves the loop early.
-    pub exits: Vec<Id>,
+    /// The blocks from which it may leave the loop early, and when it does.
+    pub exits: Vec<(Block, Id)>,
     /// When it has an effect that is not modelled.
     pub effects: Vec<Id>,
     /// The loads.
@@ -110,7 +108,9 @@ pub struct Model {
     pub writes: Vec<Access>,
     /// Operations that may trap, and when each runs.
     pub traps: Vec<(Id, Id)>,
-    /// What is taken to hold of the counters.
+    /// Bounds that keep the loop from an exit. Vector code ends for good where one no longer holds.
+    pub limits: Vec<Bound>,
+    /// Other bounds. Vector code steps over the iterations where one does not hold.
     pub bounds: Vec<Bound>,
     /// Float operations that the back end is free to round in more than one way.
     pub loosely_rounded: Vec<Id>,
@@ -134,7 +134,9 @@ impl Model {
         }));
         all.extend(self.sums.iter_mut().map(|sum| &mut sum.addend));
         all.extend(self.fills.iter_mut().chain(&mut self.traps).flat_map(|(first, second)| [first, second]));
-        all.extend(self.exits.iter_mut().chain(&mut self.effects).chain(&mut self.loosely_rounded));
+        all.extend(
+            self.exits.iter_mut().map(|exit| &mut exit.1).chain(&mut self.effects).chain(&mut self.loosely_rounded),
+        );
         all.extend(
             (self.reads.iter_mut().chain(&mut self.writes))
                 .flat_map(|access| [&mut access.value, &mut access.address, &mut access.when, &mut access.surely]),
@@ -147,12 +149,11 @@ impl Model {
         let slots = self.expressions();
         let old: Vec<Id> = slots.iter().map(|slot| **slot).collect();
         slots.into_iter().zip(rebuild(&old)).for_each(|(slot, new)| *slot = new);
-        self.exits.retain(|&exit| exit != Graph::FALSE);
     }
 
     /// The conditions under which only the original body can run an iteration.
     pub fn events(&self) -> impl Iterator<Item = Id> {
-        self.exits.iter().chain(&self.effects).copied()
+        self.exits.iter().map(|exit| exit.1).chain(self.effects.iter().copied())
     }
 
     /// Every expression that decides what the iteration does.
@@ -172,7 +173,7 @@ impl Model {
 
     /// Whether the loop is only left at the end of its last iteration.
     pub fn last_runs_whole(&self, body: &Body) -> bool {
-        self.exits.is_empty() && self.bounds.is_empty() && body.counted_exits == [body.latch]
+        self.exits.is_empty() && self.limits.is_empty() && self.bounds.is_empty() && body.counted_exits == [body.latch]
     }
 
     /// The stores of the element-wise store to `address`.

@@ -32,34 +32,33 @@ pub fn as_bound(graph: &Graph, model: &Model, atom: Id, holds: bool) -> Option<B
     let is_computable = |&id: &Id| matches!(graph.node(id), Node::Invariant(_) | Node::Affine(_) | Node::Apply(..));
     let is_invariant = !graph.moves(limit) && graph.cone([limit]).iter().all(is_computable);
     let counts = model.step(graph, counter).is_some_and(|step| step != 0);
-    (counts && is_invariant && outcomes != Outcomes::EQUAL).then_some(Bound {
-        counter,
-        order,
-        outcomes,
-        limit,
-        guards_exit: false,
-    })
+    (counts && is_invariant && outcomes != Outcomes::EQUAL).then_some(Bound { counter, order, outcomes, limit })
 }
 
-/// Takes bounds checks on a counter to pass, and a counter to differ from any one value.
-pub fn assume_bounds(graph: &mut Graph, model: &mut Model) {
-    let mut facts = Vec::new();
-    for atom in graph.cone(model.results()) {
-        let Some(falsity) = as_bound(graph, model, atom, false) else { continue };
-        let mut holds = (!falsity.outcomes.is_ordering()).then_some(false);
-        for &exit in &model.exits {
-            let [yes, no] = [true, false].map(|truth| graph.assume(&[exit], &[(atom, truth)])[0]);
-            if yes != no {
-                holds = holds.or(graph.implies(yes, no).then_some(true)).or(graph.implies(no, yes).then_some(false));
-            }
-        }
-        if let Some(holds) = holds {
-            facts.push((atom, holds));
-            let guards_exit = graph.atoms(model.exits.iter().copied()).contains(&atom);
-            model.bounds.extend(as_bound(graph, model, atom, holds).map(|bound| Bound { guards_exit, ..bound }));
+/// Takes every compare of a counter that decides an exit, such as a bounds check, to keep the loop going.
+pub fn assume_limits(graph: &mut Graph, body: &mut Body, model: &mut Model) {
+    for atom in graph.atoms(model.exits.iter().map(|exit| exit.1)) {
+        let exits = graph.any(model.exits.iter().map(|exit| exit.1).collect::<Vec<_>>());
+        let [yes, no] = [true, false].map(|truth| graph.assume(&[exits], &[(atom, truth)])[0]);
+        let holds = graph.implies(yes, no);
+        if holds != graph.implies(no, yes)
+            && let Some(limit) = as_bound(graph, model, atom, holds)
+        {
+            model.limits.push(limit);
+            model.map(|all| graph.assume(all, &[(atom, holds)]));
         }
     }
-    model.map(|all| graph.assume(all, &facts));
+    body.counted_exits.extend(model.exits.extract_if(.., |exit| exit.1 == Graph::FALSE).map(|exit| exit.0));
+}
+
+/// Takes a counter to differ from any one value that it is compared with, as in `if (i != skipped)`.
+pub fn assume_distinct(graph: &mut Graph, model: &mut Model) {
+    for atom in graph.cone(model.results()) {
+        if let Some(bound) = as_bound(graph, model, atom, false).filter(|bound| !bound.outcomes.is_ordering()) {
+            model.bounds.push(bound);
+            model.map(|all| graph.assume(all, &[(atom, false)]));
+        }
+    }
 }
 
 /// Brings the conditions of the loads and stores into canonical form.

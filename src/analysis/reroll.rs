@@ -13,7 +13,7 @@ const MOST_TURNS: u32 = 16;
 
 /// The model of one turn, if `model` is several.
 pub fn reroll(graph: &mut Graph, model: &Model) -> Option<Model> {
-    if !model.exits.is_empty() || !model.traps.is_empty() || !model.bounds.is_empty() {
+    if !model.exits.is_empty() || !model.traps.is_empty() || !model.bounds.is_empty() || !model.limits.is_empty() {
         return None;
     }
     (2..=MOST_TURNS).rev().find_map(|turns| {

@@ -11,20 +11,29 @@ use crate::expr::{Graph, Id, Node};
 /// Finds the condition under which an iteration must be replayed, and what it takes for granted of the state.
 pub fn derive(graph: &mut Graph, model: &Model) -> Result<(Id, Vec<(Id, bool)>), Refusal> {
     let mut available = Availability { model, banned: Vec::new() };
+    let complete = derive_from(graph, &available)?;
+    // A guard that does not cover the whole test costs stalls. If the selection can do without its streams, the
+    // iterations that load them are better taken for loud.
+    let mut test = complete.clone();
     loop {
-        let exact = loudness(graph, &available)?;
-        let (loud, regular) = for_quietest_state(graph, exact)?;
-        if !selects(graph, loud) {
-            let mut compares = graph.cone(model.results()).into_iter().filter(|&id| is_selecting_compare(graph, id));
-            let unavailable = compares.find_map(|compare| available.gather(graph, [compare]).err());
-            return Err(unavailable.unwrap_or(Refusal::NeverQuiet));
-        }
-        let needs = available.gather(graph, model.committed().chain([loud]))?;
-        match leaky_guard(graph, model, &needs, loud) {
-            Some(guard) => available.banned.push(guard),
-            None => return Ok((loud, regular)),
+        let needs = available.gather(graph, model.committed().chain([test.0]))?;
+        let Some(guard) = leaky_guard(graph, model, &needs, test.0) else { return Ok(test) };
+        available.banned.push(guard);
+        match derive_from(graph, &available) {
+            Ok(reduced) if available.gather(graph, model.committed()).is_ok() => test = reduced,
+            _ => return Ok(complete),
         }
     }
+}
+
+fn derive_from(graph: &mut Graph, available: &Availability) -> Result<(Id, Vec<(Id, bool)>), Refusal> {
+    let exact = loudness(graph, available)?;
+    let (loud, regular) = for_quietest_state(graph, exact)?;
+    if selects(graph, loud) {
+        return Ok((loud, regular));
+    }
+    let mut compares = graph.cone(available.model.results()).into_iter().filter(|&id| is_selecting_compare(graph, id));
+    Err(compares.find_map(|compare| available.gather(graph, [compare]).err()).unwrap_or(Refusal::NeverQuiet))
 }
 
 fn selects(graph: &Graph, loud: Id) -> bool {

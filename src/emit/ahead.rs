@@ -92,6 +92,15 @@ impl<'e> Ahead<'e> {
         Lanes { ahead: self, at, values: HashMap::new(), records: Vec::new() }
     }
 
+    /// Ends a use of vectors of `bits`. x86 code must then clear the registers' upper halves. Left to itself, the back
+    /// end does that on return, where the short path pays for it too.
+    pub fn leave_vectors(&self, bits: u32) {
+        let target = self.plan.target;
+        if let Some(intrinsic) = target.family.leave_wide_vectors.filter(|_| bits.min(target.vector_bits) > 128) {
+            self.flow.intrinsic(intrinsic, self.flow.word.void(), &[]);
+        }
+    }
+
     /// The stream that loads `value`.
     pub fn stream(&self, value: Id) -> Option<&Stream> {
         self.selection.needs.streams.iter().find(|stream| stream.value == value)
@@ -127,6 +136,7 @@ impl Lanes<'_> {
         }
         let value = match (graph.node(id), self.ahead.stream(id)) {
             (_, Some(stream)) => self.load(stream),
+            _ if !graph.moves(id) => flow.splat(self.ahead.scalars[&id], plan.lanes),
             (Node::Apply(op, operands), _) => {
                 let operands: Vec<Value> = operands.iter().map(|&operand| self.get(operand)).collect();
                 apply(flow, *op, graph.ty(id), &operands)

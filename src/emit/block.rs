@@ -22,6 +22,8 @@ pub struct Keys {
     sign: Option<Value>,
     /// The order of the vectors that [`Keys::of`] and [`Keys::best`] give.
     pub order: Order,
+    /// The value in that order that no key is worse than.
+    pub nothing: Value,
     /// The end that wins.
     pub extreme: Extreme,
     /// The type of those vectors.
@@ -37,10 +39,19 @@ impl Keys {
         let ty = ahead.graph.ty(key).vector(ahead.plan.lanes);
         let (order, estimate) =
             (ahead.plan.cheaper_order(own_order, ty.bits()), ahead.plan.estimate(own_order, ty.bits()));
+        let hidden = |bits: u64| {
+            let (flow, scalar) = (ahead.flow, ty.scalar());
+            let bits = flow.resize(flow.launder(flow.word.constant(bits)), ty.int(ty.bits()));
+            flow.splat(flow.bitcast(bits, scalar), ahead.plan.lanes)
+        };
         // LLVM would cancel a constant flip, and its back end then flips both operands of every compare.
-        let hidden = || ahead.flow.resize(ahead.flow.launder(ahead.flow.number(1 << (ty.bits() - 1))), ty.scalar());
-        let sign = (order != own_order).then(|| ahead.flow.splat(hidden(), ahead.plan.lanes));
-        Self { key, guard, own_order, sign, order, extreme, ty, estimate }
+        let sign = (order != own_order).then(|| hidden(1 << (ty.bits() - 1)));
+        let mut nothing = worst(order, extreme, ty);
+        // Seeing a constant, the back end would pick an instruction that turns a signalling NaN into the result.
+        if estimate == Some(Estimate::KeepingNan) {
+            nothing = hidden(worst(order, extreme, ty.scalar()).constant_bits().unwrap_or(0));
+        }
+        Self { key, guard, own_order, sign, nothing, order, extreme, ty, estimate }
     }
 
     /// The keys of a contest.
@@ -79,8 +90,7 @@ impl Keys {
         self.fold(ahead, block, |keys| {
             let mut keys: Vec<Value> = keys.into_iter().map(|keys| self.convert(ahead, keys)).collect();
             if self.order == Order::Float {
-                let chain =
-                    |keys: &[Value]| keys.iter().copied().fold(worst(self.order, self.extreme, self.ty), better);
+                let chain = |keys: &[Value]| keys.iter().copied().fold(self.nothing, better);
                 keys = keys.chunks(keys.len().div_ceil(FLOAT_CHAINS).max(4)).map(chain).collect();
             }
             tree(keys, better)
@@ -183,7 +193,7 @@ impl<'a> Vectors<'a> {
     ) -> Value {
         let (flow, graph) = (ahead.flow, ahead.graph);
         let signed = |mask: Value| if holds { mask } else { flow.not(mask) };
-        match graph.as_compare(term).filter(|_| self.lanes.len() > 1) {
+        match graph.as_compare(term).filter(|_| graph.moves(term)) {
             Some((_, Outcomes::UNORDERED, float, _)) if holds => self.nans(ahead, float),
             // Some key passes a threshold if the best one does.
             Some((order, outcomes, left, right))

@@ -41,6 +41,8 @@ pub struct Driver<'e> {
     pub position: Var,
     /// The end of the last run that a guard trimmed.
     pub trimmed_to: Var,
+    /// For each guard, whether an iteration up to `position` passes it.
+    pub was_active: Vec<Var>,
     /// Goes on from `position`.
     pub advance: Block,
     /// The end of the stretch to replay.
@@ -49,14 +51,16 @@ pub struct Driver<'e> {
 }
 
 impl Driver<'_> {
-    /// If `condition` holds, hands at least `from..to` to the original body. All before `from` is done.
+    /// Hands at least `from..to` to the original body. All before `from` is done.
+    pub fn stall(&self, from: Value, to: Value) {
+        self.flow.set(self.position, from);
+        self.flow.set(self.until, to);
+        self.flow.goto(*self.stall.get_or_init(|| self.flow.label("stall")));
+    }
+
+    /// Stalls if `condition` holds.
     pub fn stall_if(&self, condition: Value, from: Value, to: Value) {
-        let flow = self.flow;
-        flow.when(condition, || {
-            flow.set(self.position, from);
-            flow.set(self.until, to);
-            flow.goto(*self.stall.get_or_init(|| flow.label("stall")));
-        });
+        self.flow.when(condition, || self.stall(from, to));
     }
 
     /// Whether any code so far stalls.
@@ -79,6 +83,7 @@ pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value, is_h
         last,
         position: flow.var("position", flow.number(0)),
         trimmed_to: flow.var("trimmed", flow.number(0)),
+        was_active: selection.needs.guards.iter().map(|_| flow.var("active", flow.word.int(1).zero())).collect(),
         advance: flow.label("advance"),
         until: flow.var("until", first_stretch),
         stall: OnceCell::new(),
@@ -121,7 +126,7 @@ pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value, is_h
     flow.goto(open);
 
     flow.place(finish);
-    super::leave_vectors(flow, plan);
+    ahead.leave_vectors(plan.target.vector_bits);
     driver.replay.last(last_turn);
 }
 

@@ -94,10 +94,10 @@ impl Flow {
         self.open.set(true);
     }
 
-    /// Jumps.
-    pub fn goto(&self, label: Block) {
-        self.jump(label);
+    /// Jumps. Returns the branch.
+    pub fn goto(&self, label: Block) -> Value {
         self.open.set(false);
+        self.jump(label)
     }
 
     /// Marks this point as never reached.

@@ -2,7 +2,7 @@
 
 use super::ahead::Ahead;
 use super::block::Keys;
-use super::operation::{best_lane, pick, worst};
+use super::operation::{best_lane, pick};
 use crate::analysis::{Contest, Tie};
 use crate::expr::{Graph, Order};
 use crate::llvm::{IntPredicate, Opcode, Value};
@@ -13,7 +13,7 @@ pub fn winner(ahead: &Ahead, contest: &Contest, count: Value) -> Value {
     let keys = Keys::of_contest(ahead, contest);
     let second = flow.minus(count, size);
     let mut vectors = [ahead.at(flow.number(0)), ahead.at(second)];
-    let nothing = (keys.order == Order::Float).then(|| worst(keys.order, keys.extreme, keys.ty));
+    let nothing = (keys.order == Order::Float).then_some(keys.nothing);
     let all = nothing.into_iter().chain(vectors.iter_mut().map(|lanes| keys.of(ahead, lanes)));
     let bests =
         all.reduce(|held, challenger| pick(flow, keys.order, keys.extreme, held, challenger)).expect("two vectors");

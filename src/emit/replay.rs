@@ -114,19 +114,30 @@ impl<'e> Replay<'e> {
             }
         }
         flow.move_to_end(copy.tail);
-        for phi in body.blocks[0].phis() {
-            copy.of(phi).add_incoming(self.next_value(&copy, phi), copy.tail);
-        }
+        self.close(&copy);
         flow.set(turn, flow.plus(flow.get(turn), 1));
         let (next, end) = counter.map_or((flow.get(turn), to), |(phi, end)| (self.next_value(&copy, phi), end));
         seal(flow.goto_if(flow.compare(IntPredicate::NE, next, end), copy.header));
         self.save_state(&copy, |_| true);
     }
 
-    /// Runs the last turn, which leaves the loop.
+    /// Runs the last turn, which leaves the loop; or, past a limit, every turn until one does.
     pub fn last(&self, turn: Value) {
-        self.copy(Kind::Last, turn);
-        self.flow.dead_end();
+        let copy = self.copy(Kind::Last, turn);
+        if self.selection.model.limits.is_empty() {
+            return self.flow.dead_end();
+        }
+        self.close(&copy);
+        let back_edge = self.flow.goto(copy.header);
+        back_edge.flag_loop("llvm.loop.unroll.disable");
+        seal(back_edge);
+    }
+
+    /// Gives the header's phis their values for a back edge from the tail.
+    fn close(&self, copy: &Copy) {
+        for phi in self.selection.body.blocks[0].phis() {
+            copy.of(phi).add_incoming(self.next_value(copy, phi), copy.tail);
+        }
     }
 
     fn next_value(&self, copy: &Copy, phi: Value) -> Value {

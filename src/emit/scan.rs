@@ -38,7 +38,7 @@ struct Tracker {
 pub fn champions(ahead: &Ahead, scan: &Scan) -> Vec<(Var, Value)> {
     let declare = |contest: &Contest| {
         let keys = Keys::of_contest(ahead, contest);
-        let nothing = worst(keys.order, keys.extreme, keys.ty);
+        let nothing = keys.nothing;
         (ahead.flow.var("champion", nothing), nothing)
     };
     scan.contests
@@ -94,7 +94,7 @@ pub fn emit(ahead: &Ahead, replay: &Replay, scan: &Scan, champions: &[(Var, Valu
 impl Tracker {
     fn new(ahead: &Ahead, contest: &Contest) -> Self {
         let (flow, keys) = (ahead.flow, Keys::of_contest(ahead, contest));
-        let bests = flow.var("bests", worst(keys.order, keys.extreme, keys.ty));
+        let bests = flow.var("bests", keys.nothing);
         let sources = flow.var("sources", keys.ty.int(keys.ty.bits()).vector(ahead.plan.lanes).zero());
         Self { keys, tie: contest.rule.tie, bests, sources }
     }

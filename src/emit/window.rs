@@ -6,6 +6,7 @@
 
 use super::ahead::Ahead;
 use super::driver::Driver;
+use super::flow::Var;
 use super::operation::compare;
 use super::search::{Run, find_first, find_last};
 use crate::analysis::{Bound, Span, Stream};
@@ -47,9 +48,18 @@ pub fn open(driver: &Driver, ahead: &mut Ahead) -> (Run, Value) {
     }
     ahead.broadcast();
     let mut resume = run.to;
-    for &guard in &selection.needs.guards {
-        run = trim(driver, ahead, guard, run, resume);
-        resume = if selection.speculates { run.to } else { resume };
+    let stall_if_short = |run: Run, least: u32, whole: Run| {
+        driver.stall_if(flow.fewer(run.from, run.to, least), run.from, flow.max(whole.to, flow.plus(run.from, 1)));
+    };
+    for (&guard, &was_active) in selection.needs.guards.iter().zip(&driver.was_active) {
+        stall_if_short(run, plan.lanes, run);
+        run = if selection.skips_inactive {
+            trim(driver, ahead, guard, run, resume)
+        } else {
+            trim_end(driver, ahead, guard, run, was_active)
+        };
+        flow.set(driver.trimmed_to, run.to);
+        resume = if selection.speculates || !selection.skips_inactive { run.to } else { resume };
     }
     let whole = run;
     if selection.overhangs() || selection.model.commits() {
@@ -59,11 +69,7 @@ pub fn open(driver: &Driver, ahead: &mut Ahead) -> (Run, Value) {
     }
     // A scan that nothing interrupts or shortens always has a vector left, and needs no stretch at all.
     if driver.may_stall() || selection.strategy.may_stop() || selection.overhangs() || selection.model.commits() {
-        driver.stall_if(
-            flow.fewer(run.from, run.to, plan.shortest),
-            run.from,
-            flow.max(whole.to, flow.plus(run.from, 1)),
-        );
+        stall_if_short(run, plan.shortest, whole);
     }
     (run, resume)
 }
@@ -146,16 +152,32 @@ fn overlap(ahead: &mut Ahead, first: Span, second: Span, run: Run) -> Value {
     flow.or(flow.below(flow.sub(second, first), first_size), flow.below(flow.sub(first, second), second_size))
 }
 
-/// Narrows `run` to where the streams under `guard` can be read. What is cut off is inactive, and so quiet.
+/// Narrows `run` to where the streams under `guard` can be read, if what is cut off is inactive and so quiet.
 fn trim(driver: &Driver, ahead: &Ahead, guard: Id, run: Run, resume: Value) -> Run {
     let flow = ahead.flow;
-    driver.stall_if(flow.fewer(run.from, run.to, ahead.plan.lanes), run.from, flow.max(run.to, flow.plus(run.from, 1)));
     flow.set(driver.position, resume);
     let from = find_first(ahead, run, run.from, driver.advance, &|mut lanes| lanes.get(guard));
     let to = match ahead.selection.speculates {
         true => flow.add(from, within_pages(ahead, guard, from, flow.sub(run.to, from))),
         false => flow.plus(find_last(ahead, run, run.to, driver.advance, &|mut lanes| lanes.get(guard)), 1),
     };
-    flow.set(driver.trimmed_to, to);
     Run { from, to }
+}
+
+/// The same if inactive iterations matter. The original body runs up to the first active iteration of the whole loop,
+/// and after the last of each window.
+fn trim_end(driver: &Driver, ahead: &Ahead, guard: Id, run: Run, was_active: Var) -> Run {
+    let flow = ahead.flow;
+    let (inactive, trimmed) = (flow.label("inactive"), flow.label("trimmed"));
+    flow.when(flow.not(flow.get(was_active)), || {
+        let first = find_first(ahead, run, run.from, inactive, &|mut lanes| lanes.get(guard));
+        flow.set(was_active, flow.word.int(1).constant(1));
+        driver.stall_if(flow.below(run.from, first), run.from, first);
+    });
+    let to = flow.plus(find_last(ahead, run, run.to, inactive, &|mut lanes| lanes.get(guard)), 1);
+    flow.goto(trimmed);
+    flow.place(inactive);
+    driver.stall(run.from, run.to);
+    flow.place(trimmed);
+    Run { to, ..run }
 }

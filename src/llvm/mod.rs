@@ -14,6 +14,7 @@ mod loops;
 mod pipeline;
 mod scev;
 mod straight;
+mod slots;
 mod target;
 mod types;
 mod unit;

@@ -1,0 +1,51 @@
+//! What a strategy computes ahead, and what must be tested for that to be right.
+
+use super::model::{Access, Model};
+use super::needs::{Availability, Needs, leaky_guard};
+use super::overlap::{Span, pairs_to_test};
+use super::{Refusal, Strategy};
+use crate::expr::{Graph, Id};
+
+/// The fields of a [`super::Selection`] that follow from its strategy.
+pub struct Demands {
+    pub needs: Needs,
+    pub apart: Vec<(Span, Span)>,
+    pub speculates: bool,
+    pub skips_inactive: bool,
+}
+
+/// Works out the demands of `strategy`, which takes `regular` for granted.
+pub fn of(graph: &mut Graph, model: &Model, strategy: &Strategy, regular: &[(Id, bool)]) -> Result<Demands, Refusal> {
+    let mut roots: Vec<Id> = strategy.widened(model).chain(model.fills.iter().map(|fill| fill.0)).collect();
+    roots.extend(model.limits.iter().chain(&model.bounds).flat_map(|bound| [bound.counter, bound.limit]));
+    roots.extend(regular.iter().map(|fact| fact.0));
+    let available = Availability { model, banned: Vec::new() };
+    let mut needs = available.gather(graph, roots.iter().copied())?;
+
+    let (active, is_scan) = match strategy {
+        Strategy::Scan(scan) => {
+            (graph.any(scan.contests.iter().map(|contest| contest.guard).chain([scan.hazard])), true)
+        }
+        Strategy::Screen(loud) => (*loud, false),
+    };
+    // Without a hazard, a regular state takes no exit and stays regular.
+    let speculates = strategy.may_stop() && !model.exits.is_empty();
+    let (is_trimmed, skips_inactive) = (!needs.guards.is_empty(), leaky_guard(graph, model, &needs, active).is_none());
+    // A guard trims a run to any iteration, but a loop that was unrolled can only be resumed between turns.
+    let has_gaps = needs.streams.iter().any(|stream| stream.has_gaps(graph));
+    let resumes_at_trim = is_scan && strategy.may_stop() || model.commits() || has_gaps || !skips_inactive;
+    if is_trimmed && model.unroll > 1 && resumes_at_trim || speculates && !skips_inactive {
+        return Err(Refusal::ConditionalLoad);
+    }
+
+    // A plain screen skips only iterations that store nothing, and looks no further than the first that does.
+    let mut apart = Vec::new();
+    if is_scan || is_trimmed || !model.fills.is_empty() || model.has_echo {
+        let reads: Vec<&Access> =
+            model.reads.iter().filter(|read| is_scan || needs.nodes.contains(&read.value)).collect();
+        apart = pairs_to_test(graph, model, &reads)?;
+        roots.extend(apart.iter().flat_map(|(first, second)| [first.address, second.address]));
+        needs = available.gather(graph, roots)?;
+    }
+    Ok(Demands { needs, apart, speculates, skips_inactive })
+}
