@@ -45,21 +45,29 @@ fn plan(unit: &Unit, subject: Loop) -> Option<Result<(Selection<'_>, Plan), Refu
     {
         return None;
     }
-    contained(|| {
-        let selection = analysis::analyze(unit, subject)?;
-        Some(Target::of(unit).and_then(|target| {
-            if subject.property("llvm.loop.vectorize.width") == Some(1)
-                || subject.property("llvm.loop.vectorize.enable") == Some(0)
+    unit.within_horizon(subject, || {
+        contained(|| {
+            let selection = analysis::analyze(unit, subject)?;
+            // What is left over from unrolling is not worth a remark of its own.
+            if subject.property("llvm.loop.unroll.disable").is_some()
+                && unit.most_iterations(subject).is_some_and(|most| most < 16)
             {
-                return Err(Refusal::TurnedOff);
+                return None;
             }
-            if unit.is_cold(subject.header()) {
-                return Err(Refusal::Cold);
-            }
-            let selection = selection?;
-            let plan = Plan::new(Shape::of(&selection), target)?;
-            Ok((selection, plan))
-        }))
+            Some(Target::of(unit).and_then(|target| {
+                if subject.property("llvm.loop.vectorize.width") == Some(1)
+                    || subject.property("llvm.loop.vectorize.enable") == Some(0)
+                {
+                    return Err(Refusal::TurnedOff);
+                }
+                if unit.is_cold(subject.header()) {
+                    return Err(Refusal::Cold);
+                }
+                let selection = selection?;
+                let plan = Plan::new(Shape::of(&selection), target)?;
+                Ok((selection, plan))
+            }))
+        })
     })
 }
 

@@ -41,8 +41,8 @@ pub struct Shape {
     pub is_float: bool,
     /// Whether it is one contest that needs no test and no load but its streams'.
     pub is_plain: bool,
-    /// Whether a stream is read ahead behind an exit.
-    pub follows_exit: bool,
+    /// Whether a stream is only known once an iteration has run: one that lags, or is read ahead behind an exit.
+    pub needs_first_turn: bool,
     /// Whether bytes are read that the original may not read.
     pub reads_extra: bool,
     /// Whether the iterations are counted before the loop, so that a short run can take the original.
@@ -118,7 +118,8 @@ impl Shape {
             has_hazard: !contests.is_empty() && selection.strategy.may_stop(),
             is_float,
             is_plain: selection.is_plain(),
-            follows_exit: selection.speculates && needs.streams.iter().any(|stream| stream.follows_exit),
+            needs_first_turn: !model.lags.is_empty()
+                || selection.speculates && needs.streams.iter().any(|stream| stream.follows_exit),
             reads_extra: selection.speculates || !needs.guards.is_empty() || is_strided,
             is_counted: selection.body.last.is_some() || !model.limits.is_empty(),
             most_iterations: graph.unit.most_iterations(graph.subject).map(|turns| turns.saturating_mul(model.unroll)),
@@ -151,9 +152,8 @@ impl Plan {
         let cached = if shape.commits { (CACHED_BYTES / shape.bytes.max(1)).max(4 * block) } else { u32::MAX };
         let window = LONGEST_WINDOW.min(MOST_BLOCKS * block).min(cached).next_multiple_of(granule);
         let shortest = lanes.next_multiple_of(granule);
-        // A stream behind an exit is only known to be readable once an iteration has got past it.
         let warm_up = if shape.is_scan && shape.is_counted {
-            shape.follows_exit.into()
+            shape.needs_first_turn.into()
         } else {
             WARM_UP.next_multiple_of(shape.unroll)
         };

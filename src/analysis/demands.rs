@@ -1,7 +1,7 @@
 //! What a strategy computes ahead, and what must be tested for that to be right.
 
 use super::model::{Access, Model};
-use super::needs::{Availability, Needs, leaky_guard};
+use super::needs::{Availability, Needs, Stream, leaky_guard};
 use super::overlap::{Span, pairs_to_test};
 use super::{Refusal, Strategy};
 use crate::expr::{Graph, Id};
@@ -18,6 +18,7 @@ pub struct Demands {
 pub fn of(graph: &mut Graph, model: &Model, strategy: &Strategy, regular: &[(Id, bool)]) -> Result<Demands, Refusal> {
     let mut roots: Vec<Id> = strategy.widened(model).chain(model.fills.iter().map(|fill| fill.0)).collect();
     roots.extend(model.limits.iter().chain(&model.bounds).flat_map(|bound| [bound.counter, bound.limit]));
+    roots.extend(model.lags.iter().filter_map(|lag| graph.as_load(lag.1)));
     roots.extend(regular.iter().map(|fact| fact.0));
     let available = Availability { model, banned: Vec::new() };
     let mut needs = available.gather(graph, roots.iter().copied())?;
@@ -38,9 +39,13 @@ pub fn of(graph: &mut Graph, model: &Model, strategy: &Strategy, regular: &[(Id,
         return Err(Refusal::ConditionalLoad);
     }
 
-    // A plain screen skips only iterations that store nothing, and looks no further than the first that does.
+    // A plain screen skips only iterations that store nothing, and what it reads ahead stays readable after one does.
+    let is_anchored = |stream: &Stream| graph.as_anchored(stream.address).is_some();
+    let is_reloaded = needs.streams.iter().any(is_anchored)
+        || !model.premises.is_empty()
+        || model.bounds.iter().any(|bound| model.loads(graph, bound.limit));
     let mut apart = Vec::new();
-    if is_scan || is_trimmed || !model.fills.is_empty() || model.has_echo {
+    if is_scan || is_trimmed || is_reloaded || !model.fills.is_empty() || model.has_echo {
         let reads: Vec<&Access> =
             model.reads.iter().filter(|read| is_scan || needs.nodes.contains(&read.value)).collect();
         apart = pairs_to_test(graph, model, &reads)?;

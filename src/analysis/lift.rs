@@ -175,7 +175,9 @@ impl Lifter<'_, '_> {
     fn lift_store(&mut self, store: Value) {
         let (stored, ty) = (self.operand(store.operand(0)), store.operand(0).ty());
         let (address, before) = self.access(store, store.operand(1), ty);
-        if self.change_at(address, ty).is_none() && self.graph.is_affine(address) {
+        if self.change_at(address, ty).is_none()
+            && (self.graph.is_affine(address) || self.graph.as_counter(address).is_some())
+        {
             self.model.changes.push(Change { home: Home::Element(address), before, after: before });
         }
         match self.change_at(address, ty) {

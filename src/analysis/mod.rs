@@ -11,6 +11,7 @@ mod overlap;
 mod paths;
 mod refine;
 mod refusal;
+mod reloads;
 mod reroll;
 pub mod rounding;
 mod scan;
@@ -122,13 +123,17 @@ pub fn analyze(unit: &Unit, subject: Loop) -> Option<Result<Selection<'_>, Refus
     let live = body::live_instructions(subject, &blocks);
     let mut graph = Graph::new(unit, subject);
     let body = body::describe(unit, subject, blocks, &live).ok()?;
-    let (model, obstacle) = lift::lift(&mut graph, &body, &live).ok()?;
+    let (mut model, obstacle) = lift::lift(&mut graph, &body, &live).ok()?;
+    reloads::unlag(&mut graph, &mut model);
     selects_an_extreme(&graph, &model).then(|| obstacle.map_or_else(|| choose(graph, body, model), Err))
 }
 
 fn choose(mut graph: Graph, mut body: Body, mut model: Model) -> Result<Selection, Refusal> {
     refine::assume_packed(&mut graph, &mut model);
+    reloads::assume_mirrored(&mut graph, &mut model);
+    reloads::assume_packed(&mut graph, &mut model);
     refine::assume_limits(&mut graph, &mut body, &mut model);
+    reloads::assume_lengths(&mut graph, &mut model);
     refine::assume_distinct(&mut graph, &mut model);
     model = reroll::reroll(&mut graph, &model).unwrap_or(model);
     refine::normalize_accesses(&mut graph, &mut model)?;
@@ -136,17 +141,19 @@ fn choose(mut graph: Graph, mut body: Body, mut model: Model) -> Result<Selectio
     if is_plain_reduction(&graph, &body, &model) {
         return Err(Refusal::LeftToLlvm);
     }
+    let complete = |strategy: Strategy, mut regular: Vec<(Id, bool)>, model: Model, graph: &mut Graph| {
+        regular.extend(model.premises.iter().map(|&premise| (premise, true)));
+        demands::of(graph, &model, &strategy, &regular).map(|demands| (strategy, regular, model, demands))
+    };
     let scan = scan::derive(&mut graph, &model).and_then(|(scan, model)| {
-        let (regular, strategy) = (scan.regular().collect::<Vec<_>>(), Strategy::Scan(scan));
-        let demands = demands::of(&mut graph, &model, &strategy, &regular).ok()?;
-        Some((strategy, regular, demands, model))
+        let regular = scan.regular().collect();
+        complete(Strategy::Scan(scan), regular, model, &mut graph).ok()
     });
-    let (strategy, regular, Demands { needs, apart, speculates, skips_inactive }, model) = match scan {
+    let (strategy, regular, model, Demands { needs, apart, speculates, skips_inactive }) = match scan {
         Some(scan) => scan,
         None => {
             let (loud, regular) = screen::derive(&mut graph, &model)?;
-            let demands = demands::of(&mut graph, &model, &Strategy::Screen(loud), &regular)?;
-            (Strategy::Screen(loud), regular, demands, model)
+            complete(Strategy::Screen(loud), regular, model, &mut graph)?
         }
     };
     Ok(Selection { graph, body, model, strategy, regular, needs, apart, speculates, skips_inactive })
@@ -168,6 +175,7 @@ impl Selection<'_> {
             (!self.model.fills.is_empty(), "element-wise stores"),
             (!self.model.exits.is_empty(), "an early exit"),
             (!self.graph.assumed_steps.is_empty(), "a stride that is tested at run time"),
+            (!self.apart.is_empty(), "an overlap test"),
         ];
         for (_, feature) in features.iter().filter(|feature| feature.0) {
             words += &format!(", with {feature}");

@@ -94,6 +94,8 @@ pub struct Model {
     pub changes: Vec<Change>,
     /// The carried phis, each with its node.
     pub phis: Vec<(Value, Id)>,
+    /// Phis that from the second iteration on hold what a load gives.
+    pub lags: Vec<(Value, Id)>,
     /// Integer sums.
     pub sums: Vec<Sum>,
     /// Stores that every iteration makes, to the element after the last: the address and the value.
@@ -112,6 +114,8 @@ pub struct Model {
     pub limits: Vec<Bound>,
     /// Other bounds. Vector code steps over the iterations where one does not hold.
     pub bounds: Vec<Bound>,
+    /// Conditions on what stands still that the rest takes to be true.
+    pub premises: Vec<Id>,
     /// Float operations that the back end is free to round in more than one way.
     pub loosely_rounded: Vec<Id>,
     /// Whether an iteration loads an element after storing it.
@@ -132,6 +136,7 @@ impl Model {
             };
             [&mut change.before, &mut change.after].into_iter().chain(address)
         }));
+        all.extend(self.lags.iter_mut().map(|lag| &mut lag.1));
         all.extend(self.sums.iter_mut().map(|sum| &mut sum.addend));
         all.extend(self.fills.iter_mut().chain(&mut self.traps).flat_map(|(first, second)| [first, second]));
         all.extend(
@@ -171,6 +176,14 @@ impl Model {
         self.committed().next().is_some()
     }
 
+    /// The truth of `atom` that can only make an exit less likely, if it decides one.
+    pub fn truth_that_stays(&self, graph: &mut Graph, atom: Id) -> Option<bool> {
+        let exits = graph.any(self.exits.iter().map(|exit| exit.1));
+        let [yes, no] = [true, false].map(|truth| graph.assume(&[exits], &[(atom, truth)])[0]);
+        let holds = graph.implies(yes, no);
+        (holds != graph.implies(no, yes)).then_some(holds)
+    }
+
     /// Whether the loop is only left at the end of its last iteration.
     pub fn last_runs_whole(&self, body: &Body) -> bool {
         self.exits.is_empty() && self.limits.is_empty() && self.bounds.is_empty() && body.counted_exits == [body.latch]
@@ -201,7 +214,7 @@ impl Model {
 
     /// By how much a counter or address grows from one of these iterations to the next.
     pub fn step(&self, graph: &Graph, counter: Id) -> Option<i64> {
-        let (step, unroll) = (graph.as_counter(counter)?.1, i64::from(self.unroll));
+        let (step, unroll) = (graph.as_counter(counter)?.step, i64::from(self.unroll));
         (step % unroll == 0).then_some(step / unroll)
     }
 

@@ -2,7 +2,7 @@
 
 use super::Refusal;
 use super::model::{Access, Model};
-use crate::expr::{Graph, Id, Node};
+use crate::expr::{Graph, Id};
 
 /// The memory that an access touches over a run of iterations.
 #[derive(Clone, Copy, Debug)]
@@ -20,7 +20,7 @@ pub fn pairs_to_test(graph: &Graph, model: &Model, reads: &[&Access]) -> Result<
     let mut pairs = Vec::new();
     for (index, write) in model.writes.iter().enumerate() {
         // A store to an address that depends on the state is in no order with anything.
-        if !graph.is_affine(write.address) {
+        if graph.as_counter(write.address).is_none() {
             return Err(Refusal::Dependence);
         }
         for other in model.writes[..index].iter().chain(reads.iter().copied()) {
@@ -44,17 +44,17 @@ pub fn pairs_to_test(graph: &Graph, model: &Model, reads: &[&Access]) -> Result<
 
 fn span(graph: &Graph, model: &Model, access: &Access) -> Result<Span, Refusal> {
     let (address, ty) = (access.address, graph.ty(access.value));
-    let step = match graph.node(address) {
-        Node::Affine(_) => model.step(graph, address).filter(|step| step.unsigned_abs() <= u32::MAX.into()),
-        _ => (!graph.moves(address)).then_some(0),
+    let step = if graph.moves(address) {
+        model.step(graph, address).filter(|step| step.unsigned_abs() <= u32::MAX.into())
+    } else {
+        Some(0)
     };
     let bytes = ty.bytes() * ty.lanes().unwrap_or(1);
     step.filter(|_| bytes != 0).map(|step| Span { address, step, bytes }).ok_or(Refusal::Dependence)
 }
 
 fn constant_distance(graph: &Graph, first: Span, second: Span) -> Option<i64> {
-    let (from, to) = (graph.as_counter(first.address)?, graph.as_counter(second.address)?);
-    from.0.distance_to(to.0).filter(|_| first.step == second.step)
+    graph.as_counter(first.address)?.distance_to(graph.as_counter(second.address)?)
 }
 
 /// Whether two spans with one step are different fields of the same records.

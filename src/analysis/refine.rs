@@ -1,47 +1,64 @@
 //! Steps that take regular behaviour out of a model, so that what remains is the selection.
 
+use super::address::Address;
 use super::model::{Body, Bound, Change, Home, Model, Sum};
 use crate::expr::{Affine, Graph, Id, Node, Op, Order, Outcomes, Step, TooManyCases};
 use crate::llvm::Scev;
 
 /// Takes each stride that is only known at run time to be that of a packed array, as BLAS and Fortran mostly pass.
 pub fn assume_packed(graph: &mut Graph, model: &mut Model) {
-    let mut fields: Vec<(Scev, Scev, i64, i64)> = Vec::new();
-    for access in model.reads.iter().chain(&model.writes).filter(|access| graph.states(access.when) == 0) {
-        if let Node::Affine(Affine { start, step: Step::Runtime(step) }) = *graph.node(access.address) {
-            fields.push((step, start.base, start.offset, graph.ty(access.value).bytes().into()));
-        }
-    }
-    for &(step, base, ..) in &fields {
-        let record = fields.iter().filter(|field| (field.0, field.1) == (step, base));
-        let first = record.clone().map(|field| field.2).min().unwrap_or(0);
-        let size = record.map(|field| field.2.wrapping_sub(first).wrapping_add(field.3)).max().unwrap_or(0);
-        if size > 0 && graph.assumed_steps.iter().all(|assumed| assumed.0 != step) {
-            graph.assumed_steps.push((step, size));
-        }
+    let accesses = || model.reads.iter().chain(&model.writes).filter(|access| graph.states(access.when) == 0);
+    let strided: Vec<(Scev, Scev, u32)> = accesses()
+        .filter_map(|access| match *graph.node(access.address) {
+            Node::Affine(Affine { start, step: Step::Runtime(step) }) => {
+                Some((start.base, step, graph.ty(access.value).bytes()))
+            }
+            _ => None,
+        })
+        .collect();
+    for &(base, step, bytes) in &strided {
+        let Some(stride) =
+            step.sole_unknown().filter(|&stride| graph.assumed_steps.iter().all(|known| known.0 != stride))
+        else {
+            continue;
+        };
+        // The stride counts elements or bytes. Packed, the fields that the loop reads fill it.
+        let is_packed = |&value: &u64| {
+            let array = |base: Scev| Address::of(graph.unit, graph.unit.given(base, stride, value)).base;
+            let fields = strided.iter().filter(|other| other.1 == step && array(other.0) == array(base)).count();
+            graph
+                .unit
+                .given(step, stride, value)
+                .constant()
+                .is_some_and(|step| step.unsigned_abs() == fields as u64 * u64::from(bytes))
+        };
+        let value = [1].into_iter().chain((1..=4).map(|fields| fields * u64::from(bytes))).find(is_packed);
+        graph.assumed_steps.extend(value.map(|value| (stride, value)));
     }
     model.map(|all| graph.replace(all, |graph, id| graph.is_affine(id).then(|| graph.affine(graph.scev(id)?))?));
 }
 
 /// The bound that says `atom` is `holds`, if the atom compares a counter with an invariant.
 pub fn as_bound(graph: &Graph, model: &Model, atom: Id, holds: bool) -> Option<Bound> {
+    as_loaded_bound(graph, model, atom, holds).filter(|bound| !model.loads(graph, bound.limit))
+}
+
+/// The same, where the invariant may be loaded.
+pub fn as_loaded_bound(graph: &Graph, model: &Model, atom: Id, holds: bool) -> Option<Bound> {
     let (order, outcomes, left, right) = graph.as_compare(atom).filter(|compare| compare.0 != Order::Float)?;
     let outcomes = if holds { outcomes } else { Outcomes::all() - Outcomes::UNORDERED - outcomes };
     let (counter, outcomes, limit) =
         if graph.moves(left) { (left, outcomes, right) } else { (right, outcomes.swapped(), left) };
-    let is_computable = |&id: &Id| matches!(graph.node(id), Node::Invariant(_) | Node::Affine(_) | Node::Apply(..));
+    let is_computable = |&id: &Id| !matches!(graph.node(id), Node::State(_) | Node::Opaque(..));
     let is_invariant = !graph.moves(limit) && graph.cone([limit]).iter().all(is_computable);
-    let counts = model.step(graph, counter).is_some_and(|step| step != 0);
+    let counts = graph.is_affine(counter) && model.step(graph, counter).is_some_and(|step| step != 0);
     (counts && is_invariant && outcomes != Outcomes::EQUAL).then_some(Bound { counter, order, outcomes, limit })
 }
 
 /// Takes every compare of a counter that decides an exit, such as a bounds check, to keep the loop going.
 pub fn assume_limits(graph: &mut Graph, body: &mut Body, model: &mut Model) {
     for atom in graph.atoms(model.exits.iter().map(|exit| exit.1)) {
-        let exits = graph.any(model.exits.iter().map(|exit| exit.1).collect::<Vec<_>>());
-        let [yes, no] = [true, false].map(|truth| graph.assume(&[exits], &[(atom, truth)])[0]);
-        let holds = graph.implies(yes, no);
-        if holds != graph.implies(no, yes)
+        if let Some(holds) = model.truth_that_stays(graph, atom)
             && let Some(limit) = as_bound(graph, model, atom, holds)
         {
             model.limits.push(limit);

@@ -1,37 +1,45 @@
 //! Recognizes an unrolled loop as the loop that it was.
 //!
 //! The first turn is cut out by a guess. The guess is then proved: running it once for each turn, with its counters
-//! moved on, must rebuild the very nodes of the whole body. Counters keep their unrolled steps; [`Model::step`]
+//! moved on, must give what the whole body gives. Counters keep their unrolled steps; [`Model::step`]
 //! agrees.
 
-use super::model::{Access, Home, Model};
+use super::model::{Access, Change, Home, Model};
 use crate::expr::{Graph, Id, Op};
-use std::collections::BTreeSet;
+use crate::llvm::Value;
 
 /// The largest factor that is recognized.
 const MOST_TURNS: u32 = 16;
 
 /// The model of one turn, if `model` is several.
 pub fn reroll(graph: &mut Graph, model: &Model) -> Option<Model> {
-    if !model.exits.is_empty() || !model.traps.is_empty() || !model.bounds.is_empty() || !model.limits.is_empty() {
+    if !model.exits.is_empty()
+        || !model.traps.is_empty()
+        || !model.premises.is_empty()
+        || !model.lags.is_empty()
+        || !model.bounds.is_empty()
+        || !model.limits.is_empty()
+    {
         return None;
     }
     (2..=MOST_TURNS).rev().find_map(|turns| {
-        let mut first = first_turn(graph, model, turns)?;
-        rebuilds(graph, model, &mut first)?.then_some(first)
+        let first = first_turn(graph, model, turns)?;
+        proved(graph, model, first)
     })
 }
 
 /// The accesses that are not among the first of their stream.
 fn later_accesses(graph: &Graph, accesses: &[Access], turns: u32) -> Option<Vec<Id>> {
-    let moving =
-        || accesses.iter().filter_map(|at| graph.as_counter(at.address).filter(|c| c.1 != 0).map(|c| (at.value, c)));
+    let moving = || {
+        accesses
+            .iter()
+            .filter_map(|at| Some((at.value, graph.as_counter(at.address).filter(|counter| counter.step != 0)?)))
+    };
     let mut later = Vec::new();
-    for (value, (start, step)) in moving() {
-        let stream =
-            || moving().filter(|(_, other)| other.1 == step).filter_map(|(_, other)| start.distance_to(other.0));
+    for (value, counter) in moving() {
+        let stream = || moving().filter_map(|(_, other)| counter.distance_to(other));
         let (count, earlier) =
-            (stream().count(), stream().filter(|&distance| distance.signum() == -step.signum()).count());
+            (stream().count(), stream().filter(|&distance| distance.signum() == -counter.step.signum()).count());
         if count % turns as usize != 0 {
             return None;
         }
@@ -40,83 +48,121 @@ fn later_accesses(graph: &Graph, accesses: &[Access], turns: u32) -> Option<Vec<
     Some(later)
 }
 
-fn first_turn(graph: &Graph, model: &Model, turns: u32) -> Option<Model> {
-    let mut later: BTreeSet<Id> =
-        later_accesses(graph, &model.reads, turns).filter(|later| !later.is_empty())?.into_iter().collect();
+fn first_turn(graph: &mut Graph, model: &Model, turns: u32) -> Option<Model> {
+    let mut later = later_accesses(graph, &model.reads, turns).filter(|later| !later.is_empty())?;
     later.extend(later_accesses(graph, &model.writes, turns)?);
-    for id in graph.cone(model.results().chain(model.reads.iter().map(|read| read.value))) {
-        if graph.operands(id).iter().any(|operand| later.contains(operand)) {
-            later.insert(id);
-        }
-    }
-    // The values that a carried value passes through on its way down the body.
-    let lineage = |root: Id| {
-        let mut found =
-            graph.cone_where([root], |id| matches!(graph.applied(id), Some((Op::Select | Op::Add | Op::Sub, _))));
-        found.retain(|&id| graph.ty(id) == graph.ty(root));
-        found
-    };
     let mut first = Model { unroll: turns, ..model.clone() };
-    first.changes.retain(|change| !later.contains(&change.before));
+    first.changes.retain(|change| !is_late(graph, &later, change.before));
     for change in first.changes.iter_mut().filter(|change| !matches!(change.home, Home::Element(_))) {
-        let is_first = |id: &&Id| !later.contains(id) && lineage(**id).contains(&change.before);
-        change.after = *lineage(change.after).iter().rfind(is_first)?;
+        change.after = after_first_turn(graph, &later, change)?;
     }
-    first.effects.retain(|effect| !later.contains(effect));
-    first.reads.retain(|read| !later.contains(&read.value));
-    first.writes.retain(|write| !later.contains(&write.value));
+    // An address that follows a turn's outcome is late too, even if that turn is the first.
+    let is_first = |access: &Access| !is_late(graph, &later, access.value) && !graph.is_mixed(access.address);
+    first.effects.retain(|&effect| !is_late(graph, &later, effect));
+    first.reads.retain(is_first);
+    first.writes.retain(is_first);
     Some(first)
 }
 
-/// Whether the turns add up to `whole`. Lists every turn's instructions under the first turn's accesses.
-fn rebuilds(graph: &mut Graph, whole: &Model, first: &mut Model) -> Option<bool> {
-    let pattern = first.clone();
-    let is_carried = |index: &usize| !matches!(pattern.changes[*index].home, Home::Element(_));
-    let carried: Vec<usize> = (0..pattern.changes.len()).filter(is_carried).collect();
-    let mut state: Vec<(Id, Id)> =
-        carried.iter().map(|&index| (pattern.changes[index].before, pattern.changes[index].before)).collect();
-    let (mut elements, mut effects, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
-    for turn in 0..pattern.unroll {
-        let mut moved = pattern.clone();
-        let mut agrees = true;
-        moved.map(|all| {
-            graph.replace(all, |graph, id| {
-                if !graph.is_affine(id) || !graph.moves(id) {
-                    return state.iter().find(|pair| pair.0 == id).map(|pair| pair.1);
-                }
-                let step = pattern.step(graph, id);
-                agrees &= step.is_some();
-                graph.affine(graph.unit.plus(graph.scev(id)?, step?.wrapping_mul(turn.into())))
-            })
-        });
-        for (accesses, originals, turns) in
-            [(&mut first.reads, &whole.reads, &moved.reads), (&mut first.writes, &whole.writes, &moved.writes)]
-        {
-            for (access, turned) in accesses.iter_mut().zip(turns) {
-                if graph.as_load(access.value).is_none() {
-                    continue;
-                }
-                let original = originals.iter().find(|original| original.value == turned.value)?;
-                agrees &= original.when == turned.when;
-                access.instructions.extend(original.instructions.iter().filter(|_| turned.value != access.value));
-                seen.insert(original.value);
+fn is_late(graph: &Graph, later: &[Id], id: Id) -> bool {
+    graph.cone([id]).iter().any(|part| later.contains(part))
+}
+
+/// A carried value after the first turn: the last early value that it passes through on its way down the body. Where
+/// the turns' selects were merged there is none, and the later turns are taken to keep it.
+fn after_first_turn(graph: &mut Graph, later: &[Id], change: &Change) -> Option<Id> {
+    let lineage = |root: Id| {
+        let passes = |id: Id| matches!(graph.applied(id), Some((Op::Select | Op::Add | Op::Sub, _)));
+        graph
+            .cone_where([root], passes)
+            .into_iter()
+            .filter(|&id| graph.ty(id) == graph.ty(change.before))
+            .collect::<Vec<_>>()
+    };
+    let is_first = |&id: &Id| !is_late(graph, later, id) && lineage(id).contains(&change.before);
+    let found = lineage(change.after).into_iter().rfind(is_first)?;
+    if found != change.before {
+        return Some(found);
+    }
+    let mut after = change.after;
+    while let Some(atom) = graph.cone([after]).into_iter().find(|&id| graph.is_atom(id) && is_late(graph, later, id)) {
+        let cases = [false, true].map(|holds| graph.assume(&[after], &[(atom, holds)])[0]);
+        after = cases.into_iter().find(|&case| graph.arms(case).contains(&change.before))?;
+    }
+    Some(after)
+}
+
+/// `pattern` as it is `turn` turns later, on the state that `state` maps to.
+fn moved_on(graph: &mut Graph, pattern: &Model, turn: u32, state: &[(Id, Id)]) -> Option<Model> {
+    let (mut moved, mut divides) = (pattern.clone(), true);
+    moved.map(|all| {
+        graph.replace(all, |graph, id| {
+            if !graph.is_affine(id) || !graph.moves(id) {
+                return state.iter().find(|pair| pair.0 == id).map(|pair| pair.1);
             }
-        }
-        if !agrees {
-            return None;
-        }
-        for (pair, &index) in state.iter_mut().zip(&carried) {
-            pair.1 = moved.changes[index].after;
-        }
-        let stored = moved.changes.iter().filter(|change| matches!(change.home, Home::Element(_)));
-        elements.extend(stored.map(|change| (change.before, change.after)));
+            let step = pattern.step(graph, id);
+            let shifted = graph
+                .scev(id)
+                .zip(step)
+                .and_then(|(scev, step)| graph.affine(graph.unit.plus(scev, step.wrapping_mul(turn.into()))));
+            divides &= shifted.is_some();
+            shifted
+        })
+    });
+    divides.then_some(moved)
+}
+
+/// Finds the access of the whole body that each of `turned` is, and lists its instructions under the first turn's.
+fn match_accesses(
+    graph: &mut Graph,
+    first: &mut [Access],
+    turned: &[Access],
+    whole: &[Access],
+    unmatched: &mut Vec<Value>,
+) -> Option<()> {
+    for (access, turned) in first.iter_mut().zip(turned) {
+        // The state accounts for what is done to a fixed address.
+        let original = if graph.as_load(access.value).is_none() {
+            whole.iter().find(|original| original.value == access.value)?
+        } else {
+            let found = whole.iter().find(|original| original.value == turned.value).or_else(|| {
+                let mut candidates = whole.iter().filter(|original| unmatched.contains(&original.instructions[0]));
+                candidates.find(|original| {
+                    graph.states(original.address) != 0 && graph.equivalent(original.value, turned.value)
+                })
+            });
+            found.filter(|original| graph.equivalent(original.when, turned.when))?
+        };
+        access.instructions.extend(original.instructions.iter().filter(|_| original.value != access.value));
+        unmatched.retain(|instruction| !original.instructions.contains(instruction));
+    }
+    Some(())
+}
+
+/// `first`, if its turns add up to `whole`.
+fn proved(graph: &mut Graph, whole: &Model, mut first: Model) -> Option<Model> {
+    let pattern = first.clone();
+    let is_element = |change: &Change| matches!(change.home, Home::Element(_));
+    let carried = |model: &Model| -> Vec<(Id, Id)> {
+        let pairs = pattern.changes.iter().zip(&model.changes).filter(|pair| !is_element(pair.0));
+        pairs.map(|(original, moved)| (original.before, moved.after)).collect()
+    };
+    let mut unmatched: Vec<Value> =
+        whole.reads.iter().chain(&whole.writes).flat_map(|access| access.instructions.clone()).collect();
+    let (mut state, mut results, mut effects) = (Vec::new(), Vec::new(), Vec::new());
+    for turn in 0..pattern.unroll {
+        let moved = moved_on(graph, &pattern, turn, &state)?;
+        match_accesses(graph, &mut first.reads, &moved.reads, &whole.reads, &mut unmatched)?;
+        match_accesses(graph, &mut first.writes, &moved.writes, &whole.writes, &mut unmatched)?;
+        state = carried(&moved);
+        results.extend(
+            moved.changes.iter().filter(|change| is_element(change)).map(|change| (change.before, change.after)),
+        );
         effects.extend(moved.effects);
     }
-    let is_seen = |access: &Access| graph.as_load(access.value).is_none() || seen.contains(&access.value);
-    let rebuilt: BTreeSet<(Id, Id)> = state.into_iter().chain(elements).collect();
-    Some(
-        rebuilt == whole.changes.iter().map(|change| (change.before, change.after)).collect()
-            && effects == whole.effects
-            && whole.reads.iter().chain(&whole.writes).all(is_seen),
-    )
+    results.extend(state);
+    let is_rebuilt = |change: &Change| {
+        results.iter().any(|&(before, after)| before == change.before && graph.equivalent(after, change.after))
+    };
+    (unmatched.is_empty() && effects == whole.effects && whole.changes.iter().all(is_rebuilt)).then_some(first)
 }

@@ -91,6 +91,23 @@ const SCEV *ArgvecScevCombine(ArgvecUnit *Unit, LLVMOpcode Opcode, Type *Result,
   }
 }
 
+void ArgvecScevUnknowns(const SCEV *S, ArgvecList Out) {
+  SCEVExprContains(S, [&](const SCEV *Part) {
+    if (isa<SCEVUnknown>(Part))
+      Out.extend(ArrayRef(Part));
+    return false;
+  });
+}
+
+const SCEV *ArgvecScevGiven(ArgvecUnit *Unit, const SCEV *S, const SCEV *Unknown, uint64_t Value) {
+  ValueToSCEVMapTy Map{{cast<SCEVUnknown>(Unknown)->getValue(), evolution(Unit).getConstant(Unknown->getType(), Value)}};
+  return SCEVParameterRewriter::rewrite(S, evolution(Unit), Map);
+}
+
+uint64_t ArgvecScevMaximum(ArgvecUnit *Unit, const SCEV *S) {
+  return evolution(Unit).getUnsignedRangeMax(S).getLimitedValue();
+}
+
 const SCEV *ArgvecMaxBackEdges(ArgvecUnit *Unit, Loop *L) {
   return computed(evolution(Unit).getSymbolicMaxBackedgeTakenCount(L));
 }

@@ -59,6 +59,9 @@ impl<'e> Ahead<'e> {
     /// Puts everything that stands still and meets a moving value into all lanes, once for the window.
     pub fn broadcast(&mut self) {
         let (graph, selection) = (self.graph, self.selection);
+        for id in selection.needs.nodes.iter().filter_map(|&id| Some(graph.as_anchored(id)?.0)) {
+            self.scalar(id);
+        }
         let roots = selection.strategy.widened(&selection.model).chain(selection.needs.guards.iter().copied());
         for id in graph.cone_where(roots, |id| graph.moves(id)).into_iter().filter(|&id| !graph.moves(id)) {
             let scalar = self.scalar(id);
@@ -78,6 +81,11 @@ impl<'e> Ahead<'e> {
 
     /// A counter or an address in one iteration.
     pub fn counter(&self, id: Id, iteration: Value) -> Value {
+        if let Some((anchor, bytes)) = self.graph.as_anchored(id) {
+            let anchor = self.scalars[&anchor];
+            let anchor = if self.selection.speculates { self.flow.launder(anchor) } else { anchor };
+            return self.flow.offset(anchor, self.counter(bytes, iteration));
+        }
         let (start, step) = self.start_and_step(id);
         advance(self.flow, start, self.flow.mul(self.flow.resize(iteration, step.ty()), step))
     }

@@ -12,6 +12,7 @@ use super::flow::{Flow, REWRITTEN, Var};
 use super::replay::Replay;
 use super::{Expanded, Prepared, driver, pair, window};
 use crate::analysis::{Contest, Selection, Strategy};
+use crate::expr::Counter;
 use crate::llvm::{IntPredicate, Value};
 use crate::plan::Plan;
 
@@ -36,7 +37,7 @@ pub fn emit(flow: &Flow, prepared: &Prepared) {
         flow.goto_if(fewer(plan.threshold), original);
     }
     let strides = (selection.graph.assumed_steps.iter())
-        .map(|&(step, assumed)| flow.compare(IntPredicate::NE, expanded[&step], step.ty().constant(assumed as u64)));
+        .map(|&(step, assumed)| flow.compare(IntPredicate::NE, expanded[&step], step.ty().constant(assumed)));
     let too_few = if plan.worthwhile > plan.threshold { fewer(plan.worthwhile) } else { flow.word.int(1).zero() };
     let is_hopeless = strides.fold(too_few, any);
     driver::emit(Ahead::new(flow, selection, plan, &bases(flow, selection, expanded)), replay, last, is_hopeless);
@@ -93,8 +94,8 @@ fn pair_winner(flow: &Flow, prepared: &Prepared, contest: &Contest, last: Value)
 fn bases(flow: &Flow, selection: &Selection, expanded: &Expanded) -> Expanded {
     let mut bases = expanded.clone();
     let speculated = selection.needs.streams.iter().filter(|_| selection.speculates);
-    for (start, _) in speculated.filter_map(|stream| selection.graph.as_counter(stream.address)) {
-        if bases[&start.base] == expanded[&start.base] {
+    for Counter { anchor, start, .. } in speculated.filter_map(|stream| selection.graph.as_counter(stream.address)) {
+        if anchor.is_none() && bases[&start.base] == expanded[&start.base] {
             bases.insert(start.base, flow.launder(expanded[&start.base]));
         }
     }

@@ -8,7 +8,7 @@ use crate::analysis::Stream;
 use crate::llvm::{Opcode, Value};
 
 fn offset(ahead: &Ahead, from: &Stream, to: &Stream) -> Option<i64> {
-    ahead.graph.as_counter(from.address)?.0.distance_to(ahead.graph.as_counter(to.address)?.0)
+    ahead.graph.as_counter(from.address)?.distance_to(ahead.graph.as_counter(to.address)?)
 }
 
 /// The fields in one record.

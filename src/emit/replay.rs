@@ -157,7 +157,22 @@ impl<'e> Replay<'e> {
             let step = self.expanded[step];
             return advance(flow, self.expanded[start], flow.mul(flow.resize(turn, step.ty()), step));
         }
+        self.reload_lag(phi, turn);
         self.states.iter().find(|state| state.0 == phi).map_or(phi.ty().poison(), |state| flow.get(state.1))
+    }
+
+    /// If `phi` lags behind a stream, gives it the element that the turn before `turn` loaded.
+    fn reload_lag(&self, phi: Value, turn: Value) {
+        let (flow, Selection { graph, model, .. }) = (self.flow, self.selection);
+        let read = model.lags.iter().find(|lag| lag.0 == phi).and_then(|lag| model.read(lag.1));
+        let Some((read, counter)) = read.and_then(|read| Some((read, graph.as_counter(read.address)?))) else { return };
+        flow.when(flow.compare(IntPredicate::NE, turn, flow.number(0)), || {
+            let bytes = flow.plus(flow.mul(turn, flow.number(counter.step)), counter.start.offset);
+            flow.set(
+                self.state(phi),
+                flow.load(phi.ty(), flow.offset(self.expanded[&counter.start.base], bytes), read.alignment()),
+            );
+        });
     }
 
     fn copy(&self, kind: Kind, turn: Value) -> Copy {

@@ -27,12 +27,22 @@ pub fn open(driver: &Driver, ahead: &mut Ahead) -> (Run, Value) {
         left,
         flow.number(plan.window.into()),
     );
-    for bound in &selection.model.bounds {
-        let (holds, further) = reach(ahead, bound, from);
-        driver.stall_if(flow.not(holds), from, flow.plus(from, 1));
-        length = flow.plus(flow.min(further, flow.minus(length, 1)), 1);
-    }
+    let mut apply_bounds = |ahead: &mut Ahead, loading: bool| {
+        for bound in selection
+            .model
+            .bounds
+            .iter()
+            .filter(|bound| selection.model.loads(&selection.graph, bound.limit) == loading)
+        {
+            let (holds, further) = reach(ahead, bound, from);
+            driver.stall_if(flow.not(holds), from, flow.plus(from, 1));
+            length = flow.plus(flow.min(further, flow.minus(length, 1)), 1);
+        }
+    };
+    apply_bounds(ahead, false);
     load_state(driver, ahead);
+    apply_bounds(ahead, true);
+    ahead.broadcast();
     if selection.speculates {
         length = within_pages(ahead, Graph::TRUE, from, length);
     }
@@ -46,7 +56,6 @@ pub fn open(driver: &Driver, ahead: &mut Ahead) -> (Run, Value) {
         let overlap = overlap(ahead, *first, *second, run);
         driver.stall_if(overlap, from, flow.plus(from, 1));
     }
-    ahead.broadcast();
     let mut resume = run.to;
     let stall_if_short = |run: Run, least: u32, whole: Run| {
         driver.stall_if(flow.fewer(run.from, run.to, least), run.from, flow.max(whole.to, flow.plus(run.from, 1)));

@@ -137,6 +137,15 @@ impl Graph<'_> {
         Ok(normal)
     }
 
+    /// Whether two values are the same in every case of the conditions in them.
+    pub fn equivalent(&mut self, left: Id, right: Id) -> bool {
+        let pick = |graph: &Self, pair: &[Id]| {
+            (pair[0] != pair[1]).then(|| graph.cone(pair.iter().copied()).into_iter().find(|&id| graph.is_atom(id)))?
+        };
+        let mut same = |_: &mut Self, pair: &[Id]| (pair[0] == pair[1]).then(Vec::new);
+        matches!(self.split(&[left, right], &pick, &mut same), Ok(Some(_)))
+    }
+
     /// Whether `premise` implies `conclusion` as a matter of logic.
     pub fn implies(&mut self, premise: Id, conclusion: Id) -> bool {
         let holds = self.select(premise, conclusion, Self::TRUE);

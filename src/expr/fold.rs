@@ -36,10 +36,13 @@ impl Graph<'_> {
     /// `scev` if it grows by the same amount in every iteration.
     pub fn affine(&mut self, scev: Scev) -> Option<Id> {
         let (start, step) = self.unit.start_and_step(scev, self.subject)?;
-        let assumed = self.assumed_steps.iter().find_map(|&(known, size)| (known == step).then_some(size));
+        let given = |part: Scev| {
+            self.assumed_steps.iter().fold(part, |part, &(stride, value)| self.unit.given(part, stride, value))
+        };
+        let (start, step) = (given(start), given(step));
         let usable =
             (2..=64).contains(&scev.ty().bits()) && [start, step].iter().all(|&part| self.unit.is_expandable(part));
-        let step = step.constant().or(assumed).map_or(Step::Runtime(step), Step::Constant);
+        let step = step.constant().map_or(Step::Runtime(step), Step::Constant);
         let affine = Affine { start: Address::of(self.unit, start), step };
         usable.then(|| self.intern(Node::Affine(affine), scev.ty(), Some(scev)))
     }
@@ -54,6 +57,10 @@ impl Graph<'_> {
 
     /// An address as an affine value, if it is one or can be tested to be one.
     pub fn place(&mut self, address: Id) -> Id {
+        if let Some((anchor, bytes)) = self.as_anchored(address).filter(|_| self.moves(address)) {
+            let bytes = self.place(bytes);
+            return self.apply(Op::Offset, self.ty(address), &[anchor, bytes]);
+        }
         let Some(scev) = self.scev(address).filter(|_| !self.is_affine(address)) else { return address };
         if let Some(fixed) = self.fixed(scev) {
             return fixed;
@@ -211,6 +218,14 @@ impl Graph<'_> {
             (Op::Add | Op::Or | Op::Xor, &[left, right]) if zero(left) => right,
             (Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Pick(..), &[left, right]) if left > right => {
                 self.apply(op, ty, &[right, left])
+            }
+            (Op::Offset, &[pointer, more]) if self.as_anchored(pointer).is_some() && self.scev(more).is_some() => {
+                let (anchor, bytes) = (self.operands(pointer)[0], self.operands(pointer)[1]);
+                if self.scev(bytes).is_none() {
+                    return self.arithmetic(op, ty, operands);
+                }
+                let total = self.apply(Op::Add, self.ty(bytes), &[bytes, more]);
+                self.apply(op, ty, &[anchor, total])
             }
             (Op::Shl, &[value, count]) if self.as_constant(count).is_some_and(|count| count < ty.bits().into()) => {
                 let factor = self.constant(ty, 1 << self.as_constant(count).unwrap_or(0));

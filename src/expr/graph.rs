@@ -30,6 +30,24 @@ pub struct Affine {
     pub step: Step,
 }
 
+/// A value that moves by a constant.
+#[derive(Clone, Copy, Debug)]
+pub struct Counter {
+    /// The pointer that it is counted from, if that is loaded in the loop.
+    pub anchor: Option<Id>,
+    /// The value in iteration 0.
+    pub start: Address,
+    /// The growth.
+    pub step: i64,
+}
+
+impl Counter {
+    /// How far `other` is ahead in every iteration, if that is a constant.
+    pub fn distance_to(self, other: Self) -> Option<i64> {
+        self.start.distance_to(other.start).filter(|_| (self.anchor, self.step) == (other.anchor, other.step))
+    }
+}
+
 /// An expression.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub enum Node {
@@ -61,8 +79,8 @@ pub struct Graph<'a> {
     pub unit: &'a Unit,
     /// The loop.
     pub subject: Loop,
-    /// Steps that are taken to be a constant. The rewritten loop tests them first.
-    pub assumed_steps: Vec<(Scev, i64)>,
+    /// Strides that are taken to have a value. The rewritten loop tests them first.
+    pub assumed_steps: Vec<(Scev, u64)>,
     /// What must hold for a moving address to be affine.
     pub(super) no_wrap: Vec<(Id, Predicate)>,
     entries: Vec<Entry>,
@@ -166,13 +184,21 @@ impl<'a> Graph<'a> {
         if let Node::Invariant(value) = self.node(id) { value.constant_bits() } else { None }
     }
 
-    /// The start and step of an affine value whose step is a constant.
-    pub fn as_counter(&self, id: Id) -> Option<(Address, i64)> {
-        if let Node::Affine(Affine { start, step: Step::Constant(step) }) = *self.node(id) {
-            Some((start, step))
-        } else {
-            None
+    /// The value as a counter, if it moves by a constant or is a fixed address.
+    pub fn as_counter(&self, id: Id) -> Option<Counter> {
+        match *self.node(id) {
+            Node::Affine(Affine { start, step: Step::Constant(step) }) => Some(Counter { anchor: None, start, step }),
+            _ => {
+                let (anchor, bytes) = self.as_anchored(id)?;
+                Some(Counter { anchor: Some(anchor), ..self.as_counter(bytes)? })
+            }
         }
+    }
+
+    /// An address as a pointer that is loaded but stands still, and the bytes from there.
+    pub fn as_anchored(&self, id: Id) -> Option<(Id, Id)> {
+        let (Op::Offset, &[anchor, bytes]) = self.applied(id)? else { return None };
+        (self.scev(anchor).is_none() && !self.moves(anchor) && self.states(anchor) == 0).then_some((anchor, bytes))
     }
 
     /// Whether the node is an [`Affine`].

@@ -9,5 +9,5 @@ mod graph;
 mod op;
 
 pub use cases::TooManyCases;
-pub use graph::{Affine, Graph, Id, Node, States, Step};
+pub use graph::{Affine, Counter, Graph, Id, Node, States, Step};
 pub use op::{Extreme, Op, Order, Outcomes};

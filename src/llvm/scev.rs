@@ -15,6 +15,9 @@ unsafe extern "C" {
     fn ArgvecScevAffine(unit: &Unit, scev: Scev, subject: Loop, start: &mut Scev, step: &mut Scev) -> bool;
     fn ArgvecScevAssumeAffine(unit: &Unit, scev: Scev, subject: Loop, predicates: List) -> *mut c_void;
     fn ArgvecScevCombine(unit: &Unit, opcode: Opcode, result: Type, operands: *const Scev) -> *mut c_void;
+    fn ArgvecScevUnknowns(scev: Scev, unknowns: List);
+    fn ArgvecScevGiven(unit: &Unit, scev: Scev, unknown: Scev, value: u64) -> Scev;
+    fn ArgvecScevMaximum(unit: &Unit, scev: Scev) -> u64;
     fn ArgvecMaxBackEdges(unit: &Unit, subject: Loop) -> *mut c_void;
     fn ArgvecAssumeBackEdges(unit: &Unit, subject: Loop, predicates: List) -> *mut c_void;
     fn ArgvecConstantMaxTrips(unit: &Unit, subject: Loop) -> u32;
@@ -38,6 +41,12 @@ impl Scev {
     /// The expression's type.
     pub fn ty(self) -> Type {
         unsafe { ArgvecScevType(self) }
+    }
+
+    /// The only opaque value in the expression, if that is an integer of 8 to 64 bits.
+    pub fn sole_unknown(self) -> Option<Self> {
+        let unknowns = ffi::collect(Self, |list| unsafe { ArgvecScevUnknowns(self, list) });
+        if let [unknown] = unknowns[..] { unknown.ty().is_lane().then_some(unknown) } else { None }
     }
 
     /// The value of a constant, read as signed.
@@ -93,9 +102,17 @@ impl Unit {
         with_predicates(|list| unsafe { ArgvecAssumeBackEdges(self, subject, list) })
     }
 
-    /// A small constant bound on the number of iterations.
+    /// A small constant bound on the number of iterations. A count that wraps to zero is disregarded.
     pub fn most_iterations(&self, subject: Loop) -> Option<u32> {
-        Some(unsafe { ArgvecConstantMaxTrips(self, subject) }).filter(|&count| count != 0)
+        let proved = Some(unsafe { ArgvecConstantMaxTrips(self, subject) }).filter(|&count| count != 0);
+        let count = self.last_iteration(subject).filter(|last| last.ty().bits() >= 32).map(|last| self.plus(last, 1));
+        let likely = count.and_then(|count| unsafe { ArgvecScevMaximum(self, count) }.try_into().ok());
+        proved.into_iter().chain(likely).min()
+    }
+
+    /// `scev`, given the value of one of its [`Scev::sole_unknown`]s.
+    pub fn given(&self, scev: Scev, unknown: Scev, value: u64) -> Scev {
+        unsafe { ArgvecScevGiven(self, scev, unknown, value) }
     }
 
     /// Whether the iteration in which `exiting` first leaves the loop is known before the loop starts.
