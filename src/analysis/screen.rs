@@ -40,8 +40,8 @@ fn selects(graph: &Graph, loud: Id) -> bool {
     graph.atoms([loud]).into_iter().any(|atom| is_selecting_compare(graph, atom))
 }
 
-/// Takes each condition on the state alone, such as a first-time flag, to have the truth that can only make an
-/// iteration quieter. It is then tested once a window and not in every vector.
+/// Takes each condition on the state alone, such as a first-time flag, to have the truth without which the keys do not
+/// matter and iterations are loud anyway. It is then tested once a window and not in every vector.
 fn for_quietest_state(graph: &mut Graph, mut loud: Id) -> Result<(Id, Vec<(Id, bool)>), Refusal> {
     let mut regular = Vec::new();
     for atom in graph.atoms([loud]) {
@@ -51,7 +51,7 @@ fn for_quietest_state(graph: &mut Graph, mut loud: Id) -> Result<(Id, Vec<(Id, b
         let [yes, no] = [true, false].map(|holds| graph.assume(&[loud], &[(atom, holds)])[0]);
         let quieter = [(yes, no, true), (no, yes, false)]
             .into_iter()
-            .find(|&(case, other, _)| yes != no && selects(graph, case) && graph.implies(case, other));
+            .find(|&(case, other, _)| selects(graph, case) && !selects(graph, other) && graph.implies(case, other));
         if let Some((case, _, holds)) = quieter {
             regular.push((atom, holds));
             loud = graph.normalize(case)?;
@@ -78,7 +78,7 @@ fn loudness(graph: &mut Graph, available: &Availability) -> Result<Id, Refusal> 
     // A change to something that stands still, such as a flag that is set again, may be no change.
     let is_testable = |graph: &Graph, (before, after): (Id, Id)| {
         let is_fixed = |id: Id| !graph.moves(id) && available.gather(graph, [id]).is_ok();
-        is_fixed(before) && is_fixed(after) && graph.states(before) != 0
+        is_fixed(before) && is_fixed(after) && graph.states(before) & !graph.states(after) != 0
     };
     let pick = |graph: &Graph, roots: &[Id]| {
         let mut atoms = Vec::new();
