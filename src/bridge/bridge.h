@@ -22,6 +22,7 @@ struct ArgvecText {
 struct ArgvecUnit {
   llvm::Function &F;
   llvm::FunctionAnalysisManager &Analyses;
+  llvm::Function *Copy = nullptr;
   template <class Analysis> typename Analysis::Result &get() { return Analyses.getResult<Analysis>(F); }
 };
 

@@ -119,6 +119,7 @@ impl Unit {
 
     /// Gives a loop a preheader and exits of its own where possible, and routes outside uses through exit phis.
     pub fn canonicalize(&self, subject: Loop) {
+        self.prepare_to_change();
         unsafe { ArgvecCanonicalizeLoop(self, subject) }
     }
 }

@@ -17,6 +17,7 @@ mod slots;
 mod straight;
 mod target;
 mod types;
+mod undo;
 mod unit;
 mod value;
 

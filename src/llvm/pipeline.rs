@@ -2,7 +2,8 @@
 
 use super::Unit;
 use super::ffi::Text;
-use crate::{pass, report::Finding};
+use crate::pass::{self, Outcome};
+use crate::report::{Finding, Kind, Verdict};
 use inkwell::llvm_sys::{error::*, prelude::*, target_machine::LLVMTargetMachineRef};
 use inkwell::{module::Module, targets::TargetMachine};
 use std::ffi::{CStr, c_char, c_void};
@@ -29,9 +30,11 @@ pub struct Options {
     pub chains: bool,
 }
 
+type Run = extern "C" fn(Option<&mut Vec<Finding>>, &Unit, Stage, Options) -> bool;
+
 #[repr(C)]
 struct Callback<'a> {
-    run: extern "C" fn(Option<&mut Vec<Finding>>, &Unit, Stage, Options) -> bool,
+    run: Run,
     findings: Option<&'a mut Vec<Finding>>,
 }
 
@@ -46,7 +49,16 @@ unsafe extern "C" {
 }
 
 extern "C" fn run(findings: Option<&mut Vec<Finding>>, unit: &Unit, stage: Stage, options: Options) -> bool {
-    let outcome = pass::run(unit, stage, options);
+    conclude(findings, unit, || pass::run(unit, stage, options))
+}
+
+/// Runs the pass, keeps its findings, and returns whether the host's analyses are out of date.
+fn conclude(findings: Option<&mut Vec<Finding>>, unit: &Unit, pass: impl FnOnce() -> Outcome) -> bool {
+    let outcome = unit.undoing_faults(pass).unwrap_or_else(|_| {
+        let reason = "an internal error, which is worth reporting, undid every rewrite in this function".into();
+        let undone = |entry| Finding::announce(unit, Kind::Loop, entry, None, Verdict::Refused { reason });
+        Outcome { changed: true, findings: unit.blocks().next().map(undone).into_iter().collect() }
+    });
     if let Some(findings) = findings {
         findings.extend(outcome.findings);
     }
@@ -55,6 +67,15 @@ extern "C" fn run(findings: Option<&mut Vec<Finding>>, unit: &Unit, stage: Stage
 
 /// Runs a pipeline in `opt`'s syntax as `opt` would with the plugin loaded, and returns what the pass found.
 pub fn run_pipeline(module: &Module, machine: Option<&TargetMachine>, pipeline: &str) -> Result<Vec<Finding>, String> {
+    run_pipeline_with(run, module, machine, pipeline)
+}
+
+fn run_pipeline_with(
+    run: Run,
+    module: &Module,
+    machine: Option<&TargetMachine>,
+    pipeline: &str,
+) -> Result<Vec<Finding>, String> {
     let mut findings = Vec::new();
     let machine = machine.map_or(std::ptr::null_mut(), TargetMachine::as_mut_ptr);
     let callback = Callback { run, findings: Some(&mut findings) };
@@ -101,5 +122,36 @@ extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
         register,
         #[cfg(feature = "llvm22")]
         before_code_generation: std::ptr::null(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::input;
+    use inkwell::context::Context;
+
+    #[test]
+    fn a_fault_after_a_change_leaves_the_function_as_it_was() {
+        extern "C" fn faulty(findings: Option<&mut Vec<Finding>>, unit: &Unit, stage: Stage, options: Options) -> bool {
+            conclude(findings, unit, || {
+                let outcome = pass::run(unit, stage, options);
+                assert!(!outcome.changed, "a planted fault");
+                outcome
+            })
+        }
+        let request = input::Request { flags: vec!["-g".into()], ..input::Request::new("examples/argmax.c") };
+        let context = Context::create();
+        let input = input::load(&context, &request).unwrap();
+        // Comments list predecessors in no fixed order.
+        let code = || {
+            let function = input.module.get_function("argmax").unwrap().to_string();
+            function.split("\\n").map(|line| line.split(';').next().unwrap().to_owned()).collect::<Vec<_>>()
+        };
+        let before = code();
+        let findings = run_pipeline_with(faulty, &input.module, Some(&input.machine), "argvec,verify").unwrap();
+        assert!(matches!(&findings[..], [only] if only.to_string().contains("internal error")), "{findings:?}");
+        assert!(before.len() > 20);
+        assert_eq!(code(), before);
     }
 }
