@@ -10,10 +10,10 @@ pub use crate::check::protocol::Side;
 pub use plot::plot;
 
 use crate::check::input::{Recipe, Way};
-use crate::check::program::{self, Program, Sources, Subject};
+use crate::check::program::{Program, Sources, Subject};
 use crate::check::runner::Runner;
 use crate::check::values::Theme;
-use crate::check::{self, Effort, Error, Report, Settings, Verdict, lift, trial, ways};
+use crate::check::{self, Effort, Error, Report, Settings, Verdict, isolate, lift, trial, ways};
 use crate::input::Input;
 use crate::llvm::harness::{Symbol, Visibility, Whole};
 use crate::llvm::run_pipeline;
@@ -111,7 +111,7 @@ pub struct Loaded {
 
 /// Makes the functions that passed callable from outside, or their pieces if they were lifted. Returns their names.
 fn expose(module: &Module, reports: &[Report]) -> Vec<String> {
-    program::name_symbols(module);
+    isolate::name_symbols(module);
     module.strip_debug_info();
     let names = |report: &Report| match report.verdict {
         Verdict::Same { lifted: true, .. } => lift::pieces(module, &report.function),

@@ -9,6 +9,9 @@ use crate::llvm::harness::{self, Symbol, Whole};
 use crate::llvm::{Opcode, Type, Value};
 use std::collections::{HashMap, HashSet};
 
+/// With more sizes than this, trying their combinations gains nothing over drawing values at random.
+const MOST_MODES: usize = 8;
+
 /// A region, and where in it.
 type Place = (usize, Steps);
 
@@ -90,6 +93,28 @@ fn is_flag(value: Value) -> bool {
         _ => false,
     };
     value.users().all(tests)
+}
+
+/// The constants that `value` is tested against with their neighbours, and whether it is used for nothing else.
+fn tested_values(value: Value) -> (Vec<Setting>, bool) {
+    let (mut constants, mut only_tested) = (Vec::new(), true);
+    for user in value.users() {
+        match user.opcode() {
+            Some(Opcode::LLVMICmp) if user.operand(1).signed_constant().is_some() => {
+                let constant = user.operand(1).signed_constant().into_iter();
+                constants.extend(
+                    constant.flat_map(|constant| [constant, constant.wrapping_add(1), constant.wrapping_sub(1)]),
+                );
+            }
+            Some(Opcode::LLVMSwitch) => {
+                let cases = 1..user.successors().count() as u32;
+                constants.extend(cases.filter_map(|case| user.case_value(case).signed_constant()).chain([-1]));
+            }
+            _ => only_tested = false,
+        }
+    }
+    constants.truncate(24);
+    (constants.iter().copied().map(Setting::Fixed).collect(), only_tested && !constants.is_empty())
 }
 
 /// The float types whose arithmetic results can reach `value` with their bits intact.
@@ -221,6 +246,9 @@ impl Inference {
         let range = harness::promised_range(origin).or(origin.ty().is_bool().then_some((0, 2)));
         let is_size = origin.ty().is_int() && (uses.bounds || uses.indexes) && range.is_none_or(|range| range.1 > 256);
         let unit = self.widths.get(&origin).copied().unwrap_or(1);
+        let (mut tested, is_mode) = tested_values(origin);
+        // Any field of a fixed-length array may be tested like a mode, so those stay data.
+        let is_mode = is_mode && steps.stride == 0 && (home == 0 || tested.len() > 3 || tested[0] != Fixed(0));
         match range {
             _ if is_size && steps.stride != 0 => {
                 Role::Index { size: self.size(place, vec![Length, Fixed(16), Fixed(2), Fixed(256)]) }
@@ -233,8 +261,10 @@ impl Inference {
                     (false, true) => [&strides[..], &[Length]].concat(),
                     (false, false) => vec![Fixed(1), Fixed(0), Length, Fixed(3), Half],
                 };
-                Role::Size(self.size(place, settings))
+                tested.retain(|setting| matches!(setting, Fixed(2..0x10000)));
+                Role::Size(self.size(place, [settings, tested].concat()))
             }
+            None if is_mode && self.shape.sizes.len() < MOST_MODES => Role::Size(self.size(place, tested)),
             Some((0, 2)) if steps.stride != 0 => Role::Range { first: 0, count: 2 },
             Some((first, count)) => Role::Range { first, count },
             None if steps.stride != 0 && origin.ty().bits() <= 32 && is_flag(origin) => Role::Flag,
@@ -270,6 +300,7 @@ impl Inference {
                 let promises = harness::promises(parameter);
                 self.contents[region].exclusive = promises.exclusive;
                 self.shape.regions[region].least = promises.bytes;
+                self.shape.regions[region].unshared = promises.exclusive && promises.bytes > 0;
                 self.shape.regions[region].alignment = promises.alignment;
             }
         }

@@ -21,6 +21,8 @@ pub struct Buffer {
     pub alignment: i64,
     /// 0 puts the touched span's end against a guard page; any more, its start one byte less than that from one.
     pub placement: i64,
+    /// Whether no other thread can see it, so that writing a byte's own value back is harmless.
+    pub unshared: bool,
 }
 
 /// An address in one buffer that is stored in another.
@@ -40,6 +42,8 @@ pub struct Input {
     pub pointers: Vec<Pointer>,
     /// The accesses after which the original counts as endless.
     pub fuel: u64,
+    /// Whether one region may have been moved into another.
+    pub overlaps: bool,
 }
 
 impl Input {
@@ -265,11 +269,19 @@ impl Recipe<'_> {
             let room = region.most.map_or(-reach / 4..reach, |most| 0..most as i64);
             let placement = [0, 0, 0, 1, 1, cook.rng.i64(2..4096)][cook.rng.usize(..6)];
             let (least, alignment) = (region.least as i64, region.alignment as i64);
-            buffers.push(Buffer { tape: cook.tape(index, region, size), least, room, alignment, placement });
+            buffers.push(Buffer {
+                tape: cook.tape(index, region, size),
+                least,
+                room,
+                alignment,
+                placement,
+                unshared: region.unshared,
+            });
         }
-        if cook.is_mixed() && cook.rng.u8(..3) == 0 {
+        let overlaps = cook.is_mixed() && !shape.overlaps.is_empty() && cook.rng.u8(..3) == 0;
+        if overlaps {
             cook.overlap(&mut buffers);
         }
-        Some(Input { buffers, pointers: cook.pointers, fuel: 8 * way.cost(shape, length) + (1 << 13) })
+        Some(Input { buffers, pointers: cook.pointers, overlaps, fuel: 8 * way.cost(shape, length) + (1 << 13) })
     }
 }

@@ -1,12 +1,13 @@
 //! Makes code safe to run on made-up arguments, and makes the original report what it does.
 //!
-//! Nothing here splits a block or adds a use of a float, so the back end rounds as it would have without it.
+//! Nothing here splits a block or gives a product of floats a second use, so the back end rounds as it would have without it.
 
-use super::access;
+use super::access::{self, Access};
 use super::protocol::End;
+use super::{poison, sites};
 use crate::llvm::harness::{self, Symbol, Visibility, Whole};
-use crate::llvm::{Builder, IntPredicate, Opcode, Value};
-use std::collections::HashSet;
+use crate::llvm::{Builder, IntPredicate, Opcode, Type, Value};
+use std::collections::{HashMap, HashSet};
 
 /// The size of `argvec_undefined` in the runner.
 const UNDEFINED_BYTES: u64 = 256;
@@ -23,7 +24,9 @@ fn import(module: Whole, name: &str) -> Value {
 /// Ends the input at every call out of the module, and wherever the code traps.
 pub fn seal(module: Whole) {
     let functions = module.functions();
-    for &function in &functions {
+    for function in module.definitions() {
+        // Code that reports and stops has effects that this denies.
+        function.remove_attribute("memory");
         for instruction in function.instructions().collect::<Vec<_>>() {
             let traps = |name: &str| matches!(name, "llvm.trap" | "llvm.ubsantrap" | "llvm.debugtrap");
             if instruction.is(Opcode::LLVMUnreachable) {
@@ -60,12 +63,20 @@ fn touch(module: Whole, before: Value, [address, size, alignment]: [Value; 3]) {
     module.procedure("argvec_touch", &[word.pointer(), word, word]).call_before(before, &[address, size, alignment]);
 }
 
+fn write(module: Whole, before: Value, address: Value, size: Value) {
+    module.procedure("argvec_write", &[address.ty(), size.ty()]).call_before(before, &[address, size]);
+}
+
+fn size(module: Whole, builder: &Builder, access: &Access) -> Option<Value> {
+    let fixed = || module.size_of(access.ty).map(|size| builder.word.constant(size));
+    access.length.map(|length| builder.resize(length, builder.word)).or_else(fixed)
+}
+
 /// Reports the accesses of `instruction`, and says whether it did.
 fn trace_accesses(module: Whole, builder: &Builder, instruction: Value) -> bool {
     let (word, mut reported) = (builder.word, false);
     for access in access::accesses(instruction) {
-        let fixed = || module.size_of(access.ty).map(|size| word.constant(size));
-        let Some(size) = access.length.map(|length| builder.resize(length, word)).or_else(fixed) else { continue };
+        let Some(size) = size(module, builder, &access) else { continue };
         if let Some((object, room)) = module.fixed_object(access.address) {
             // What lies around a constant or a stack slot differs between the two versions.
             let offset = builder.sub(builder.resize(access.address, word), builder.resize(object, word));
@@ -74,33 +85,34 @@ fn trace_accesses(module: Whole, builder: &Builder, instruction: Value) -> bool 
             require(module, builder, instruction, builder.and(fits(size, room), fits(offset, builder.sub(room, size))));
         } else {
             touch(module, instruction, [access.address, size, word.constant(access.alignment.max(1).into())]);
+            if access.writes {
+                write(module, instruction, access.address, size);
+            }
             reported = true;
         }
     }
     reported
 }
 
-/// Whether `instruction` makes poison by wrapping, where data can make it do so.
-fn wraps(builder: &Builder, instruction: Value) -> Option<Value> {
-    use Opcode::*;
-    let ty = Some(instruction.ty()).filter(|ty| ty.is_int() && ty.bits() <= 64)?;
-    if instruction.intrinsic().is_some_and(|name| name == "llvm.abs") {
-        let lowest = builder.compare(IntPredicate::EQ, instruction.operand(0), ty.constant(1 << (ty.bits() - 1)));
-        return Some(builder.and(lowest, instruction.operand(1)));
+/// Makes the new code report its writes, and stop where it claims an alignment that its address lacks.
+pub fn watch(module: Whole, function: Symbol, original: Option<Symbol>) {
+    let old: HashSet<Type> = original.into_iter().flat_map(sites::accesses).map(|(_, ty)| ty).collect();
+    for instruction in function.instructions().collect::<Vec<_>>() {
+        for access in
+            access::accesses(instruction).into_iter().filter(|access| module.fixed_object(access.address).is_none())
+        {
+            let builder = Builder::before(instruction, None);
+            let lane = if access.ty.lanes().is_some() { access.ty.bytes() } else { 1 };
+            if access.alignment > lane && !old.contains(&access.ty) {
+                let rest = builder
+                    .and(builder.resize(access.address, builder.word), builder.number(i64::from(access.alignment) - 1));
+                require(module, &builder, instruction, builder.compare(IntPredicate::EQ, rest, builder.number(0)));
+            }
+            if let Some(size) = size(module, &builder, &access).filter(|_| access.writes) {
+                write(module, instruction, access.address, size);
+            }
+        }
     }
-    let opcode = instruction.opcode().filter(|opcode| matches!(opcode, LLVMAdd | LLVMSub | LLVMMul | LLVMShl))?;
-    let (left, right) = (instruction.operand(0), instruction.operand(1));
-    let counts = left.is(LLVMPHI) && right.constant_bits().is_some() && opcode == LLVMAdd && ty.bits() >= 32;
-    let wide = ty.int(2 * ty.bits());
-    let differs = |extend| {
-        let [left, right, result] =
-            [left, right, builder.binary(opcode, left, right)].map(|value| builder.cast(extend, value, wide));
-        builder.compare(IntPredicate::NE, builder.binary(opcode, left, right), result)
-    };
-    let (signed, unsigned) = harness::forbids_wrapping(instruction);
-    let extensions =
-        [(signed, LLVMSExt), (unsigned, LLVMZExt)].into_iter().filter(|&(forbidden, _)| forbidden && !counts);
-    extensions.map(|(_, extend)| differs(extend)).reduce(|a, b| builder.or(a, b))
 }
 
 /// Ends the input where `value` lies outside the range that the IR promises.
@@ -151,7 +163,7 @@ pub fn trace(module: Whole, function: Symbol) {
             if instruction.opcode().is_some_and(passes_on) {
                 let operands: Vec<Value> = instruction.operands().collect();
                 // A phi must have one value for all its edges from one block.
-                let mut defined = std::collections::HashMap::new();
+                let mut defined = HashMap::new();
                 for (index, operand) in operands.into_iter().enumerate() {
                     if let Some(chosen) = *defined.entry(operand).or_insert_with(|| define(module, &entry, operand)) {
                         instruction.set_operand(index as u32, chosen);
@@ -160,9 +172,9 @@ pub fn trace(module: Whole, function: Symbol) {
             }
             builder.move_before(instruction);
             reported |= trace_accesses(module, &builder, instruction);
-            if let Some(wrapped) = wraps(&builder, instruction) {
-                let (flag, byte) = (import(module, "argvec_wrapped"), builder.word.int(8));
-                builder.store(builder.or(builder.load(byte, flag, 1), builder.resize(wrapped, byte)), flag, 1);
+            if let Some(poisoned) = poison::test(&builder, instruction) {
+                let (flag, byte) = (import(module, "argvec_poisoned"), builder.word.int(8));
+                builder.store(builder.or(builder.load(byte, flag, 1), builder.resize(poisoned, byte)), flag, 1);
             }
             if instruction.intrinsic().is_some_and(|name| name == "llvm.assume") {
                 require(module, &builder, instruction, instruction.operand(0));

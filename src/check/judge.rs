@@ -1,5 +1,6 @@
 //! Decides whether the two versions behaved alike on one input.
 
+use super::program::Subject;
 use super::protocol::{End, Images, Outcome};
 use super::shape::{Element, Shape};
 
@@ -8,6 +9,8 @@ use super::shape::{Element, Shape};
 pub enum Difference {
     /// One call ended in another way than the other.
     Ending,
+    /// The rewritten code wrote a byte's own value where the original wrote nothing.
+    Stray,
     /// A byte differs.
     Byte { buffer: usize, offset: i64 },
 }
@@ -52,17 +55,20 @@ fn first_difference(shape: &Shape, outcome: &Outcome) -> Option<Difference> {
 }
 
 /// Judges one outcome.
-pub fn judge(shape: &Shape, outcome: &Outcome) -> Judgement {
+pub fn judge(Subject { shape, is_rewrite, .. }: &Subject, outcome: &Outcome) -> Judgement {
     let difference = match (outcome.before, outcome.after) {
-        // A call that was not made might have done anything, and this CPU is not the one that the code is for.
-        (_, end @ (End::Escaped | End::Illegal)) => return Judgement::Discarded(end),
-        (End::Returned, End::Returned) => first_difference(shape, outcome),
+        (_, End::Illegal) => return Judgement::Discarded(End::Illegal),
+        // Another module may get the same result from a call that is not made.
+        (_, End::Escaped) if !is_rewrite => return Judgement::Discarded(End::Escaped),
+        (End::Returned, End::Returned) => {
+            first_difference(shape, outcome).or(outcome.strayed.then_some(Difference::Stray))
+        }
         (before, after) if before == after => return Judgement::Discarded(before),
         _ => Some(Difference::Ending),
     };
     match difference {
         // Any result refines one that was computed from poison.
-        Some(_) if outcome.wrapped => Judgement::Discarded(End::Undefined),
+        Some(_) if outcome.poisoned => Judgement::Discarded(End::Undefined),
         Some(difference) => Judgement::Differs(difference),
         None => Judgement::Same,
     }

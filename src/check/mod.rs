@@ -12,9 +12,11 @@ mod hints;
 mod infer;
 pub(crate) mod input;
 mod instrument;
+pub(crate) mod isolate;
 mod judge;
 pub(crate) mod lift;
 mod plan;
+mod poison;
 pub(crate) mod program;
 pub(crate) mod protocol;
 pub(crate) mod runner;
@@ -69,35 +71,7 @@ pub struct Checked {
 /// The module must be valid and have `machine`'s triple and data layout. Foreign code is run under qemu.
 pub fn check(module: &Module, machine: &TargetMachine, settings: &Settings) -> Result<Checked, Error> {
     let mut checked = check_whole(module, machine, settings)?;
-    let count = |findings: &[report::Finding], names: &[String]| {
-        findings.iter().filter(|finding| finding.is_rewritten() && names.contains(&finding.function)).count()
-    };
-    let stuck = |report: &&mut Report| {
-        matches!(report.verdict, Verdict::NotExercised { .. })
-            && count(&checked.findings, std::slice::from_ref(&report.function)) > 0
-    };
-    let stuck: Vec<&mut Report> = checked.reports.iter_mut().filter(stuck).collect();
-    if stuck.is_empty() {
-        return Ok(checked);
-    }
-    let lifted = module.clone();
-    program::name_symbols(&lifted);
-    lifted.strip_debug_info();
-    let pieces: Vec<_> = stuck.iter().map(|report| lift::pieces(&lifted, &report.function)).collect();
-    let alone = Settings { functions: pieces.concat(), hints: HashMap::new(), ..settings.clone() };
-    if alone.functions.is_empty() {
-        return Ok(checked);
-    }
-    let Checked { findings, reports } = check_whole(&lifted, machine, &alone)?;
-    for (report, names) in stuck.into_iter().zip(pieces) {
-        let rewritten = |piece: &&Report| count(&findings, std::slice::from_ref(&piece.function)) > 0;
-        let own: Vec<&Report> =
-            reports.iter().filter(|piece| names.contains(&piece.function)).filter(rewritten).collect();
-        let complete = count(&findings, &names) >= count(&checked.findings, std::slice::from_ref(&report.function));
-        if let Some(verdict) = lift::verdict(&own, complete) {
-            report.verdict = verdict;
-        }
-    }
+    lift::retry(&mut checked, module, machine, settings)?;
     Ok(checked)
 }
 
@@ -113,12 +87,12 @@ pub fn compare<'ctx>(
     let mut names = settings.functions.clone();
     if names.is_empty() {
         // A compiler is free to change what a function does that only its own module can call.
-        let public = ours.functions().into_iter().filter(|function| function.is_defined() && !function.is_local());
+        let public = ours.definitions().filter(|function| !function.is_local());
         names = public.map(Symbol::name).filter(|name| defined(theirs, name).is_ok()).collect();
     }
     let sites = |name: String| Ok((name.clone(), sites::of_stranger(defined(ours, &name)?, defined(theirs, &name)?)));
     let functions = names.into_iter().map(sites).collect::<Result<Vec<_>, Error>>()?;
-    [&original, &other].into_iter().for_each(program::name_symbols);
+    [&original, &other].into_iter().for_each(isolate::name_symbols);
     run(
         Sources { original, others: vec![other], functions: &functions, are_twins: false },
         &HashMap::new(),
@@ -133,7 +107,7 @@ fn defined(module: Whole, name: &str) -> Result<Symbol, Error> {
 }
 
 /// `function` and all that it calls, directly or not.
-pub(crate) fn with_callees(function: Symbol) -> Vec<Symbol> {
+fn with_callees(function: Symbol) -> Vec<Symbol> {
     let (mut all, mut seen, mut next) = (vec![function], HashSet::from([function]), 0);
     while let Some(&caller) = all.get(next) {
         let callees = caller.instructions().filter_map(harness::called).filter_map(|(callee, _)| Symbol::of(callee));
@@ -146,7 +120,7 @@ pub(crate) fn with_callees(function: Symbol) -> Vec<Symbol> {
 fn check_whole(module: &Module, machine: &TargetMachine, settings: &Settings) -> Result<Checked, Error> {
     program::foreign_architecture(machine)?;
     let original = module.clone();
-    program::name_symbols(&original);
+    isolate::name_symbols(&original);
     let rewritten = original.clone();
     let whole = Whole::of(&rewritten);
     let accesses = |function| (function, sites::accesses(function).collect());

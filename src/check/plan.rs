@@ -2,6 +2,7 @@
 
 use super::values::Theme;
 use fastrand::Rng;
+use std::iter;
 
 /// How hard to look for a difference.
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
@@ -42,53 +43,73 @@ impl Landmarks {
 /// Inputs of one purpose, which are thinned out together if they cost too much.
 pub type Group = Vec<(u64, Theme)>;
 
+/// `times` mixed inputs of each length, and perhaps two with winners at the very ends.
+fn at_lengths(lengths: impl IntoIterator<Item = u64>, times: usize, ends: usize) -> Group {
+    let themes = |length: u64| {
+        let ends = [Theme::Lone(0), Theme::Lone(length.saturating_sub(1) as usize)].into_iter().take(ends);
+        iter::repeat_n(Theme::Mixed, times).chain(ends).map(move |theme| (length, theme))
+    };
+    lengths.into_iter().flat_map(themes).collect()
+}
+
+/// A group for each kind of planted value, which visits each of the `places`: a length and a position in it.
+fn sweeps(places: &[(u64, u64)], periods: &[u64], has_floats: bool, rng: &mut Rng) -> Vec<Group> {
+    let sweep = |theme: &mut dyn FnMut(usize) -> Theme| {
+        places.iter().map(|&(length, at)| (length, theme(at as usize))).collect()
+    };
+    let mut distance = || rng.choice(periods).map_or(2, |&period| period as usize);
+    let mut groups =
+        vec![sweep(&mut Theme::Lone), sweep(&mut |at| Theme::Tie(at, 1)), sweep(&mut |at| Theme::Tie(at, distance()))];
+    groups.extend(has_floats.then(|| sweep(&mut Theme::Nan)));
+    groups
+}
+
 /// The groups to try, the shortest inputs first.
 pub fn groups(effort: Effort, landmarks: &Landmarks, has_floats: bool, rng: &mut Rng) -> Vec<Group> {
     let periods = landmarks.periods().into_iter().map(|period| period as u64);
-    let (short, mut long): (Vec<u64>, Vec<u64>) = periods.partition(|&period| period <= SHORT);
+    let (short, long): (Vec<u64>, Vec<u64>) = periods.partition(|&period| period <= SHORT);
     let lanes = landmarks.lanes.iter().copied().max().unwrap_or(8);
     let block = short.last().copied().unwrap_or(256);
-    let thorough = effort == Effort::Thorough;
-    let mixed =
-        |lengths: Vec<u64>, times| lengths.into_iter().flat_map(move |length| vec![(length, Theme::Mixed); times]);
-
-    let every = if thorough { mixed((0..=320).collect(), 8) } else { mixed((0..=18).collect(), 1) };
-    let multiples =
-        short.iter().flat_map(|&period| (1..=if thorough { 4 } else { 1 }).map(move |times| period * times));
-    let edges = multiples.flat_map(|edge| (edge.saturating_sub(2)..=edge + 3).chain([edge + lanes, edge + lanes + 1]));
-    let edges = mixed(edges.collect(), if thorough { 8 } else { 1 });
-    let scattered = (0..if thorough { 2000 } else { 96 }).map(|_| {
-        let most = (3 * block + 64) >> rng.u32(..4);
-        rng.u64(..most) + lanes
-    });
-    let scattered = mixed(scattered.collect(), 1);
-
-    let swept = if thorough { 2 * block } else { block } + 2 * lanes + 3;
-    let mut positions: Vec<u64> = (0..swept).collect();
-    if !thorough {
-        let edges = short.iter().flat_map(|&period| [period - 1, period, period + 1]);
-        positions = edges.chain([0, 1, swept - 1]).chain((0..16).map(|_| rng.u64(..swept))).collect();
+    let edges = |multiples| {
+        let edges = short.iter().flat_map(move |&period| (1..=multiples).map(move |times| period * times));
+        edges.flat_map(|edge| (edge.saturating_sub(2)..=edge + 3).chain([edge + lanes, edge + lanes + 1]))
+    };
+    let scattered = |count, rng: &mut Rng| -> Vec<u64> {
+        let mut below = |most: u64, halvings| rng.u64(..most >> halvings);
+        (0..count).map(|turn| lanes + below(3 * block + 64, turn % 4)).collect()
+    };
+    if effort == Effort::Quick {
+        let swept = block + 2 * lanes + 3;
+        let positions = short.iter().flat_map(|&period| [period - 1, period]).chain([0, swept - 1]);
+        let places: Vec<_> = positions.chain((0..8).map(|_| rng.u64(..swept))).map(|at| (swept, at)).collect();
+        let mut groups =
+            vec![at_lengths(0..=18, 1, 0), at_lengths(edges(1), 1, 0), at_lengths(scattered(96, rng), 1, 0)];
+        groups.push(
+            edges(1).map(|length| (length, Theme::Lone(rng.usize(..2) * length.saturating_sub(1) as usize))).collect(),
+        );
+        groups.extend(sweeps(&places, &short, has_floats, rng));
+        groups.push(long.into_iter().filter_map(|edge| beyond(edge, lanes).get(rng.usize(..128)).copied()).collect());
+        return groups;
     }
-    let themes =
-        |at: u64| [Theme::Lone(at as usize), Theme::Nan(at as usize)].into_iter().take(1 + usize::from(has_floats));
-    let mut sweep: Group = positions.into_iter().flat_map(themes).map(|theme| (swept, theme)).collect();
-    if thorough {
-        // Short inputs are all head and tail.
-        let lengths = short.iter().flat_map(|&period| [period + 1, period + lanes - 1]).filter(|&length| length < 300);
-        sweep.extend(lengths.flat_map(|length| (0..length).flat_map(themes).map(move |theme| (length, theme))));
-        long.extend([1 << 13, 1 << 16]);
-    } else {
-        long.retain(|_| rng.u8(..16) == 0);
-    }
-    let long = long.into_iter().flat_map(|edge| beyond(edge, lanes).into_iter().take(if thorough { 8 } else { 1 }));
-    vec![every.collect(), edges.collect(), scattered.collect(), sweep, long.collect()]
+    // Short inputs are all head and tail.
+    let brief = short.iter().flat_map(|&period| [period + 1, period + lanes - 1]).filter(|&length| length < 300);
+    let lengths = brief.chain([2 * block + 2 * lanes + 4]);
+    let places: Vec<_> = lengths.flat_map(|length| (0..length).map(move |at| (length, at))).collect();
+    let mut groups =
+        vec![at_lengths(0..=320, 8, 2), at_lengths(edges(4), 8, 2), at_lengths(scattered(2000, rng), 1, 0)];
+    groups.extend(sweeps(&places, &short, has_floats, rng));
+    groups.push(long.into_iter().chain([1 << 13, 1 << 16]).flat_map(|edge| beyond(edge, lanes)).collect());
+    groups
 }
 
-/// A few inputs that are just longer than `edge`, with winners on both sides of it.
+/// A few inputs that are just longer than `edge`. In the first two a lowest and a highest value lie past it.
 pub fn beyond(edge: u64, lanes: u64) -> Group {
-    let lone = |length, at: u64| (length, Theme::Lone(at as usize));
     let past = edge + 3 * lanes + 2;
-    let mixed = [past, edge, edge + 1, edge + edge / 8].map(|length| (length, Theme::Mixed));
-    [[lone(past, edge + 1), lone(past, edge.saturating_sub(1)), lone(past, edge), lone(edge + 2, edge + 1)], mixed]
-        .concat()
+    let (far, near) = (edge as usize, (past - 1 - edge) as usize);
+    let ties = [far.saturating_sub(1), near + 1].map(|at| Theme::Tie(at, 2));
+    let planted =
+        [Theme::Lone(far + 1), Theme::Lone(near - 1), Theme::Lone(far), Theme::Lone(near)].into_iter().chain(ties);
+    let mut group: Group = planted.map(|theme| (past, theme)).collect();
+    group.extend(at_lengths([edge, edge + 1, edge + edge / 8], 1, 0));
+    group
 }

@@ -1,16 +1,16 @@
-//! Compiles the versions of a module so that each chosen function can be called alone, through a frame.
+//! Compiles the versions of a module into one program, in which each chosen function can be called.
 
 use super::protocol::Side;
 use super::runner::{Arena, MOST_SITES, Runner};
 use super::shape::Shape;
 use super::sites::Site;
-use super::{Effort, Error, Settings, hints, infer, instrument};
+use super::{Effort, Error, Settings, hints, infer, instrument, isolate};
 use crate::input::{architecture, host_triple};
-use crate::llvm::harness::{self, Symbol, Visibility, Whole};
-use crate::llvm::{self, Builder, Opcode, Value};
+use crate::llvm::Value;
+use crate::llvm::harness::{self, Symbol, Whole};
 use inkwell::targets::{CodeModel, FileType, RelocMode, TargetMachine};
 use inkwell::{OptimizationLevel, module::Module};
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::ops::Range;
 
 /// The section of the code that is timed.
@@ -23,6 +23,8 @@ pub struct Subject {
     pub shape: Shape,
     /// The sites that its inputs must reach.
     pub sites: Range<usize>,
+    /// Whether the second version came from the pass.
+    pub is_rewrite: bool,
 }
 
 /// Compiled functions, and the process that runs them.
@@ -56,101 +58,6 @@ pub fn foreign_architecture(machine: &TargetMachine) -> Result<Option<String>, E
     Ok((name != architecture(&host_triple())).then(|| name.to_owned()))
 }
 
-fn run(module: &Module, pipeline: &str) -> Result<(), Error> {
-    llvm::run_pipeline(module, None, pipeline).map(drop).map_err(Error::Build)
-}
-
-/// Gives every symbol a name, by which the versions of a module can be matched.
-pub fn name_symbols(module: &Module) {
-    let whole = Whole::of(module);
-    let unnamed = whole.functions().into_iter().chain(whole.globals()).filter(|symbol| symbol.name().is_empty());
-    unnamed.enumerate().for_each(|(number, symbol)| _ = symbol.named(&format!("unnamed.{number}")));
-}
-
-/// Drops all that the functions do not use, and leaves every use of a variable an operand of an instruction.
-fn prune(module: &Module, names: &[&str]) -> Result<(), Error> {
-    let whole = Whole::of(module);
-    module.strip_debug_info();
-    module.set_inline_assembly("");
-    whole.remove_indirect_symbols();
-    whole.globals().into_iter().filter(|global| global.name().starts_with("llvm.")).for_each(Symbol::delete_global);
-    let symbols = whole.functions().into_iter().chain(whole.globals());
-    symbols.filter(|symbol| symbol.is_defined()).for_each(|symbol| symbol.set_visibility(Visibility::Internal));
-    names.iter().filter_map(|name| whole.symbol(name)).for_each(|root| root.set_visibility(Visibility::Exported));
-    for call in whole.functions().into_iter().filter(|function| function.name().starts_with("llvm.threadlocal.address"))
-    {
-        for user in call.0.users().collect::<Vec<_>>() {
-            user.replace_with(user.operand(0));
-            user.erase();
-        }
-    }
-    run(module, "globaldce")?;
-    whole.globals().into_iter().filter(|global| global.is_variable()).for_each(Symbol::expand_constant_users);
-    Ok(())
-}
-
-/// Makes the code find each of these variables where the frame says, and returns the cells that hold their addresses.
-fn redirect(module: Whole, names: &[String]) -> HashMap<String, Value> {
-    let pointer = module.word().pointer();
-    let mut cells = HashMap::new();
-    for global in names.iter().filter_map(|name| module.symbol(name)).filter(|global| global.is_variable()) {
-        let cell = module.variable(&format!("argvec.address.{}", cells.len()), pointer);
-        cell.set_initializer(Some(pointer.zero()));
-        cell.set_visibility(Visibility::Internal);
-        let mut addresses = HashMap::new();
-        for user in global.0.users().collect::<Vec<_>>() {
-            let Some(first) = user.block().and_then(|block| block.function_entry().instructions().next()) else {
-                continue;
-            };
-            let load = || Builder::before(first, None).load(pointer, cell.0, 8);
-            let address = *addresses.entry(harness::owner(user)).or_insert_with(load);
-            let uses: Vec<_> = user.operands().enumerate().filter(|&(_, operand)| operand == global.0).collect();
-            uses.into_iter().for_each(|(index, _)| user.set_operand(index as u32, address));
-        }
-        cells.insert(global.name(), cell.0);
-    }
-    cells
-}
-
-/// Adds a function that takes `callee`'s arguments from a frame and leaves its result there.
-fn add_entry(module: Whole, callee: Symbol, shape: &Shape, cells: &HashMap<String, Value>, name: &str) -> Value {
-    let pointer = module.word().pointer();
-    let entry = module.procedure(name, &[pointer]);
-    let end = entry.define(true);
-    entry.set_visibility(Visibility::Internal);
-    // How vectors are passed depends on these.
-    for key in ["target-cpu", "target-features", "min-legal-vector-width"] {
-        callee.0.string_attribute(key).into_iter().for_each(|value| entry.0.set_string_attribute(key, &value));
-    }
-    let builder = Builder::before(end, None);
-    let at = |offset: u64| builder.offset(entry.parameters()[0], builder.number(offset as i64));
-    for (slot, &cell) in shape.globals.iter().filter_map(|slot| Some((slot, cells.get(&slot.name)?))) {
-        builder.store(builder.load(pointer, at(slot.offset), 8), cell, 8);
-    }
-    let parameters = callee.parameters().into_iter().zip(&shape.parameters);
-    let arguments: Vec<_> =
-        parameters.map(|(parameter, slot)| builder.load(parameter.ty(), at(slot.offset), 8)).collect();
-    let result = callee.call_before(end, &arguments);
-    if let Some(slot) = &shape.result {
-        builder.store(result, at(slot.offset), 8);
-    }
-    callee.set_visibility(Visibility::Internal);
-    entry.0
-}
-
-/// Lets both versions use one copy of each constant that they agree on, so that pointers to it compare equal.
-fn share_constants(original: Whole, other: Whole, are_twins: bool) {
-    for (number, constant) in original.globals().into_iter().filter(|global| global.is_constant()).enumerate() {
-        let alike = |twin: &Symbol| twin.is_constant() && (are_twins || twin.initializer() == constant.initializer());
-        if let Some(twin) = other.symbol(&constant.name()).filter(alike) {
-            let name = format!("argvec.constant.{number}");
-            constant.named(&name).set_visibility(Visibility::Exported);
-            twin.named(&name).set_initializer(None);
-            twin.set_visibility(Visibility::Imported);
-        }
-    }
-}
-
 /// Whether the back end's level of optimization can change a result: it may fuse, or choose between zeros and NaNs.
 fn depends_on_level(function: Symbol) -> bool {
     let loose = |instruction: Value| {
@@ -162,16 +69,21 @@ fn depends_on_level(function: Symbol) -> bool {
     function.instructions().any(loose)
 }
 
-fn compile(module: &Module, machine: &TargetMachine, effort: Effort) -> Result<Vec<u8>, Error> {
+/// At the quick level only the functions named in `fixed` are optimized.
+fn compile(
+    module: &Module,
+    machine: &TargetMachine,
+    effort: Effort,
+    fixed: &HashSet<String>,
+) -> Result<Vec<u8>, Error> {
     let mut level = OptimizationLevel::Default;
     if effort == Effort::Quick {
-        let defined = Whole::of(module).functions().into_iter().filter(|function| function.is_defined());
-        let (fixed, free): (Vec<_>, Vec<_>) = defined.partition(|&function| depends_on_level(function));
+        let free = Whole::of(module).definitions().filter(|function| !fixed.contains(&function.name()));
         level = if fixed.is_empty() { OptimizationLevel::None } else { level };
         let conflicts = |function: &Symbol| {
             ["optsize", "minsize", "alwaysinline"].iter().any(|name| function.0.has_attribute(name))
         };
-        for function in free.into_iter().filter(|function| !conflicts(function)) {
+        for function in free.filter(|function| !conflicts(function)) {
             function.add_attribute("noinline");
             function.add_attribute("optnone");
         }
@@ -203,95 +115,99 @@ fn arena(subjects: &[&Subject], emulated: bool, longest: u64) -> Arena {
     Arena { slot_bits, slots: subjects.iter().map(|subject| subject.shape.regions.len()).max().unwrap_or(1) }
 }
 
+impl Sources<'_, '_> {
+    /// Works out how to call each function, and numbers those that can be called and their sites.
+    fn subjects(&self, settings: &Settings) -> Result<Vec<Result<Subject, String>>, Error> {
+        let (original, rewritten) = (Whole::of(&self.original), Whole::of(&self.others[0]));
+        let (mut subjects, mut index, mut first_site) = (Vec::new(), 0, 0);
+        for (name, sites) in self.functions {
+            let (function, twin) = (super::defined(original, name)?, super::defined(rewritten, name)?);
+            let sites = first_site..first_site + sites.len();
+            let mut shape = match sites.end {
+                _ if !same_signature(function, twin, original) => {
+                    Err("the two versions have different signatures".into())
+                }
+                ..=MOST_SITES => infer::shape(original, function),
+                _ => Err("the module has too many rewrites".into()),
+            };
+            let subject_index = index;
+            if let Ok(shape) = &mut shape {
+                let stated = settings.hints.get(name).map_or(&[][..], Vec::as_slice);
+                hints::apply(shape, stated).map_err(|cause| Error::Hints { function: name.clone(), cause })?;
+                (index, first_site) = (index + 1, sites.end);
+            }
+            subjects.push(shape.map(|shape| Subject {
+                index: subject_index,
+                shape,
+                sites,
+                is_rewrite: self.are_twins,
+            }));
+        }
+        Ok(subjects)
+    }
+
+    /// Turns `module` into one side of the program. `variables` are those whose addresses the frame holds.
+    fn prepare(
+        &self,
+        module: Whole,
+        side: Side,
+        subjects: &[Result<Subject, String>],
+        variables: &[String],
+    ) -> Result<(), Error> {
+        let is_timed = self.others.len() > 1 && side != Side::Traced;
+        let cells = isolate::redirect(module, variables);
+        instrument::seal(module);
+        for function in module.definitions() {
+            if side == Side::Traced {
+                instrument::trace(module, function);
+            } else if !is_timed {
+                instrument::watch(module, function, Whole::of(&self.original).symbol(&function.name()));
+            }
+        }
+        let mut entries = Vec::new();
+        for ((name, sites), subject) in self.functions.iter().zip(subjects) {
+            let Ok(Subject { index, shape, sites: numbers, .. }) = subject else { continue };
+            for (number, site) in numbers.clone().zip(sites).filter(|_| side == Side::After) {
+                site.iter().for_each(|&instruction| instrument::mark(module, instruction, number));
+            }
+            let callee = super::defined(module, name)?;
+            entries.push(isolate::add_entry(module, callee, shape, &cells, &format!("argvec.entry.{index}")));
+        }
+        module.export_table(&side.table().to_string_lossy(), &entries);
+        if is_timed {
+            module.definitions().for_each(|function| function.place(TIMED_SECTION));
+        }
+        Ok(())
+    }
+}
+
 impl Program {
     /// Compiles and links `sources`. `longest` is the greatest length that will be tried.
     pub fn build(sources: Sources, machine: &TargetMachine, settings: &Settings, longest: u64) -> Result<Self, Error> {
-        let Sources { original, others, functions, are_twins } = sources;
         let foreign = foreign_architecture(machine)?;
-        let names: Vec<&str> = functions.iter().map(|(name, _)| name.as_str()).collect();
-        let (traced, rewritten) = (Whole::of(&original), Whole::of(&others[0]));
-        prune(&original, &names)?;
-        let has_slots =
-            |function: &Symbol| function.instructions().any(|instruction| instruction.is(Opcode::LLVMAlloca));
-        if traced.functions().iter().any(|function| function.name().starts_with("llvm.masked.") || has_slots(function))
-        {
-            run(&original, "function(sroa<preserve-cfg>,scalarize-masked-mem-intrin)")?;
-        }
+        let names: Vec<&str> = sources.functions.iter().map(|(name, _)| name.as_str()).collect();
+        let modules = || [&sources.original].into_iter().chain(&sources.others);
+        modules().try_for_each(|module| isolate::prune(module, &names))?;
+        isolate::simplify(&sources.original)?;
+        let subjects = sources.subjects(settings)?;
 
-        let (mut subjects, mut site_count, mut index) = (Vec::new(), 0, 0);
-        for (name, sites) in functions {
-            let subject = || {
-                let (function, twin) = traced.symbol(name).zip(rewritten.symbol(name)).ok_or("it is not defined")?;
-                if !same_signature(function, twin, traced) {
-                    return Err("the two versions have different signatures".to_owned());
-                }
-                if site_count + sites.len() > MOST_SITES {
-                    return Err("the module has too many rewrites".to_owned());
-                }
-                let shape = infer::shape(traced, function)?;
-                Ok(Subject { index, shape, sites: site_count..site_count + sites.len() })
-            };
-            let mut subject = subject();
-            if let Ok(Subject { shape, .. }) = &mut subject {
-                let stated = settings.hints.get(name).map_or(&[][..], Vec::as_slice);
-                hints::apply(shape, stated).map_err(|cause| Error::Hints { function: name.clone(), cause })?;
-                (index, site_count) = (index + 1, site_count + sites.len());
-            }
-            subjects.push(subject);
+        let (original, rewritten) = (Whole::of(&sources.original), Whole::of(&sources.others[0]));
+        let variables: Vec<_> =
+            original.globals().into_iter().filter(|global| global.is_variable()).map(Symbol::name).collect();
+        if sources.others.len() == 1 {
+            isolate::share_constants(original, rewritten, sources.are_twins);
         }
-        let callable: Vec<_> = functions
-            .iter()
-            .zip(&subjects)
-            .filter_map(|(function, subject)| Some((function, subject.as_ref().ok()?)))
-            .collect();
-        let variables: Vec<String> =
-            traced.globals().into_iter().filter(|global| global.is_variable()).map(Symbol::name).collect();
-        for module in &others {
-            prune(module, &names)?;
-        }
-        if others.len() == 1 {
-            share_constants(traced, rewritten, are_twins);
-        }
-
+        // What the pass adds must be right at any level, so only the original's operations count.
+        let judged =
+            [original].into_iter().chain((!sources.are_twins).then_some(rewritten)).flat_map(Whole::definitions);
+        let fixed = judged.filter(|&function| depends_on_level(function)).map(Symbol::name).collect();
         let mut objects = Vec::new();
-        for (module, side) in [&original].into_iter().chain(&others).zip([Side::Traced, Side::After, Side::Before]) {
-            let whole = Whole::of(module);
-            let cells = redirect(whole, &variables);
-            for global in whole.globals().into_iter().filter(|global| !global.is_defined()) {
-                if !global.name().starts_with("argvec.constant.") {
-                    global.define_as_zero(whole);
-                }
-            }
-            instrument::seal(whole);
-            if side == Side::Traced {
-                whole.functions().into_iter().for_each(|function| instrument::trace(whole, function));
-            }
-            let mut entries = Vec::new();
-            for &((name, sites), subject) in &callable {
-                for (number, site) in subject.sites.clone().zip(sites).filter(|_| side == Side::After) {
-                    site.iter().for_each(|&instruction| instrument::mark(whole, instruction, number));
-                }
-                let callee = whole.symbol(name).ok_or_else(|| Error::NoFunction(name.clone()))?;
-                entries.push(add_entry(
-                    whole,
-                    callee,
-                    &subject.shape,
-                    &cells,
-                    &format!("argvec.entry.{}", subject.index),
-                ));
-            }
-            if others.len() > 1 && side != Side::Traced {
-                whole
-                    .functions()
-                    .into_iter()
-                    .filter(|function| function.is_defined())
-                    .for_each(|function| function.place(TIMED_SECTION));
-            }
-            whole.export_table(&side.table().to_string_lossy(), &entries);
-            objects.push(compile(module, machine, settings.effort)?);
+        for (module, side) in modules().zip([Side::Traced, Side::After, Side::Before]) {
+            sources.prepare(Whole::of(module), side, &subjects, &variables)?;
+            objects.push(compile(module, machine, settings.effort, &fixed)?);
         }
-        let all: Vec<&Subject> = callable.iter().map(|&(_, subject)| subject).collect();
-        let runner = Runner::new(&objects, foreign.as_deref(), arena(&all, foreign.is_some(), longest))?;
+        let callable: Vec<&Subject> = subjects.iter().flatten().collect();
+        let runner = Runner::new(&objects, foreign.as_deref(), arena(&callable, foreign.is_some(), longest))?;
         Ok(Self { runner, subjects })
     }
 }

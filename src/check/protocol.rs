@@ -52,12 +52,14 @@ pub enum End {
     Illegal,
     /// It took more time than the input allows.
     TimedOut,
+    /// It wrote far from anything that the original touches.
+    Strayed,
 }
 
 impl End {
     pub fn from_word(word: i64) -> io::Result<Self> {
         use End::*;
-        let all = [Returned, Aborted, Escaped, Undefined, Faulted, Endless, Illegal, TimedOut];
+        let all = [Returned, Aborted, Escaped, Undefined, Faulted, Endless, Illegal, TimedOut, Strayed];
         all.get(word as usize).copied().ok_or_else(|| io::ErrorKind::InvalidData.into())
     }
 
@@ -70,6 +72,7 @@ impl End {
             Self::Undefined => "has undefined behaviour",
             Self::Faulted => "faults",
             Self::Endless | Self::TimedOut => "does not finish",
+            Self::Strayed => "writes a byte that the original does not write",
             Self::Illegal => "needs an instruction that this CPU lacks",
         }
     }
@@ -104,8 +107,10 @@ pub struct Outcome {
     pub after: End,
     /// The accesses that the original made.
     pub steps: u64,
-    /// Whether the original computed poison by wrapping.
-    pub wrapped: bool,
+    /// Whether the original computed poison.
+    pub poisoned: bool,
+    /// Whether the rewritten code wrote a byte that the original did not.
+    pub strayed: bool,
     /// For each site, whether the rewritten code reached it.
     pub reached: Vec<bool>,
     pub spans: Vec<Span>,
@@ -126,7 +131,10 @@ pub fn put_input(bytes: &mut Vec<u8>, input: &Input) {
     }
     for buffer in &input.buffers {
         let (size, room) = (buffer.tape.len() as i64, &buffer.room);
-        put(bytes, &[size, buffer.least, room.start, room.end, buffer.alignment, buffer.placement]);
+        put(
+            bytes,
+            &[size, buffer.least, room.start, room.end, buffer.alignment, buffer.placement, buffer.unshared.into()],
+        );
         bytes.extend_from_slice(&buffer.tape);
         bytes.resize(bytes.len().next_multiple_of(8), 0);
     }
@@ -145,7 +153,7 @@ fn get_bytes(from: &mut impl Read, size: usize) -> io::Result<Vec<u8>> {
 }
 
 pub fn get_outcome(from: &mut impl Read, buffers: usize, sites: usize) -> io::Result<Outcome> {
-    let [before, after, steps, wrapped, differs] = get(from)?;
+    let [before, after, steps, poisoned, strayed, differs] = get(from)?;
     let reached = get_bytes(from, sites)?.into_iter().map(|mark| mark != 0).collect();
     let span = |[origin, low, high, from, to]: [i64; 5]| Span { origin, touched: low..high, compared: from..to };
     let spans = (0..buffers).map(|_| get(from).map(span)).collect::<io::Result<Vec<_>>>()?;
@@ -158,5 +166,14 @@ pub fn get_outcome(from: &mut impl Read, buffers: usize, sites: usize) -> io::Re
         images.extend(all.map(|((before, after), again)| Images { before, after, again }));
     }
     let (before, after) = (End::from_word(before)?, End::from_word(after)?);
-    Ok(Outcome { before, after, steps: steps as u64, wrapped: wrapped != 0, reached, spans, images })
+    Ok(Outcome {
+        before,
+        after,
+        steps: steps as u64,
+        poisoned: poisoned != 0,
+        strayed: strayed != 0,
+        reached,
+        spans,
+        images,
+    })
 }

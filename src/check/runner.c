@@ -21,13 +21,14 @@
 typedef int64_t Word;
 enum Command { COMPARE, LOAD, TIME };
 enum Side { TRACED, AFTER, BEFORE };
-enum End { RETURNED, ABORTED, ESCAPED, UNDEFINED, FAULTED, ENDLESS, ILLEGAL, TIMED_OUT };
+enum End { RETURNED, ABORTED, ESCAPED, UNDEFINED, FAULTED, ENDLESS, ILLEGAL, TIMED_OUT, STRAYED };
+enum Phase { IDLE, TRACING, RECORDING, WATCHING };
 enum Placement { AT_END, AT_START };
 typedef struct {
   Word command, function, first_site, sites, count, size;
 } Request;
 typedef struct {
-  Word tape_size, least, floor, ceiling, alignment, placement;
+  Word tape_size, least, floor, ceiling, alignment, placement, unshared;
 } Buffer;
 typedef struct {
   Word buffer, offset, target, target_offset;
@@ -36,11 +37,19 @@ typedef struct {
   Word fuel, buffers, pointers;
 } Input;
 typedef struct {
-  Word before, after, steps, wrapped, differs;
+  Word before, after, steps, poisoned, strayed, differs;
 } Outcome;
 typedef void (*Entry)(char *frame);
 
-enum { GUARD = 1 << 16, MARGIN = 64, CHUNK = 256, MOST_BUFFERS = 64, TICK_MICROSECONDS = 100000, MINUTE = 600 };
+enum {
+  GUARD = 1 << 16,
+  MARGIN = 64,
+  CHUNK = 256,
+  MOST_BUFFERS = 64,
+  MOST_STACK = 1 << 26,
+  TICK_MICROSECONDS = 100000,
+  MINUTE = 600
+};
 
 // One buffer of the current input. Offsets count from the origin, which is where its pointer points.
 typedef struct {
@@ -54,15 +63,19 @@ typedef struct {
 // What the compiled code refers to.
 unsigned char argvec_marks[1 << 20];
 unsigned char argvec_undefined[256];
-unsigned char argvec_wrapped;
+unsigned char argvec_poisoned;
 
 static char *arena;
 static Word slot_bits, slot_count;
 static Slot slots[MOST_BUFFERS];
 static const Input *input;
 static const Pointer *pointers;
-static Word fuel;
-static int tracing;
+static Word fuel, strayed;
+static enum Phase phase;
+static struct {
+  char *bytes;
+  Word capacity;
+} written[MOST_BUFFERS]; // for each filled byte, whether the original wrote it
 static volatile Word ticks_left;
 static volatile sig_atomic_t running;
 static sigjmp_buf recovery;
@@ -97,8 +110,8 @@ static void *resize(void *memory, Word size) {
 
 static void unroll_tape(const Slot *slot, Word from, Word to) {
   Word size = slot->buffer->tape_size;
-  for (Word phase = (from % size + size) % size; from < to; from += size - phase, phase = 0)
-    memcpy(slot->origin + from, slot->tape + phase, smaller(size - phase, to - from));
+  for (Word start = (from % size + size) % size; from < to; from += size - start, start = 0)
+    memcpy(slot->origin + from, slot->tape + start, smaller(size - start, to - from));
 }
 
 // Gives every buffer its first contents.
@@ -115,7 +128,7 @@ static void fill(void) {
 
 // The traced original calls this in front of every access.
 void argvec_touch(char *address, uint64_t size, uint64_t alignment) {
-  if (!tracing)
+  if (phase != TRACING)
     return;
   if (--fuel < 0)
     argvec_stop(ENDLESS);
@@ -140,6 +153,22 @@ void argvec_touch(char *address, uint64_t size, uint64_t alignment) {
     unroll_tape(slot, slot->filled_high, to + CHUNK);
     slot->filled_high = to + CHUNK;
   }
+}
+
+// Both versions call this in front of every write. Writing a byte's own value back can still undo another thread's
+// work.
+void argvec_write(char *address, uint64_t size) {
+  uint64_t index = (uint64_t)(address - arena) >> slot_bits;
+  if (phase < RECORDING || index >= (uint64_t)input->buffers || size == 0 || slots[index].buffer->unshared)
+    return;
+  const Slot *slot = &slots[index];
+  uint64_t from = address - slot->origin - slot->filled_low, filled = slot->filled_high - slot->filled_low;
+  if (from > filled || size > filled - from)
+    argvec_stop(phase == RECORDING ? FAULTED : STRAYED);
+  if (phase == RECORDING)
+    memset(written[index].bytes + from, 1, size);
+  else if (memchr(written[index].bytes + from, 0, size))
+    strayed = 1;
 }
 
 // Calls `entry` on each of `count` frames in turn from `first`, `calls` times in all.
@@ -185,14 +214,14 @@ static Outcome trace(Entry traced) {
     slot->filled_high = larger(slot->buffer->tape_size, slot->buffer->least);
   }
   fuel = input->fuel;
-  tracing = 1;
-  argvec_wrapped = 0;
+  phase = TRACING;
+  argvec_poisoned = 0;
   Word end = run_input(traced);
-  tracing = 0;
+  phase = IDLE;
   for (Word at = 0; at < input->buffers; at++)
     if (slots[at].low > slots[at].high)
       slots[at].low = slots[at].high = 0;
-  return (Outcome){.before = end, .after = end, .steps = input->fuel - fuel, .wrapped = argvec_wrapped};
+  return (Outcome){.before = end, .after = end, .steps = input->fuel - fuel, .poisoned = argvec_poisoned};
 }
 
 // Moves each span against a guard page, or to some distance from one.
@@ -205,6 +234,10 @@ static void place(void) {
     slot->origin = align_down(origin, alignment);
     slot->filled_low = larger(slot->low - MARGIN, slot_start(at) - slot->origin);
     slot->filled_high = smaller(slot->high + MARGIN, slot_end(at) - slot->origin);
+    Word size = slot->filled_high - slot->filled_low;
+    if (size >= written[at].capacity)
+      written[at].bytes = resize(written[at].bytes, written[at].capacity = 2 * size + 1);
+    memset(written[at].bytes, 0, size);
   }
 }
 
@@ -245,16 +278,21 @@ static int compare(const Request *request, Entry traced, Entry rewritten) {
   unsigned char *marks = memset(argvec_marks + request->first_site, 0, request->sites);
   if (outcome.before <= ABORTED) {
     place();
+    phase = RECORDING;
     outcome.before = outcome.after = run_input(traced);
   }
   if (outcome.before <= ABORTED) {
     capture(&before);
     memset(marks, 0, request->sites);
+    phase = WATCHING;
+    strayed = 0;
     outcome.after = run_input(rewritten);
     capture(&after);
     outcome.differs =
         outcome.before == RETURNED && outcome.after == RETURNED && memcmp(before.bytes, after.bytes, after.size);
+    outcome.strayed = strayed;
   }
+  phase = IDLE;
   reply(&outcome, sizeof outcome);
   reply(marks, request->sites);
   reply_spans();
@@ -352,7 +390,10 @@ static int set_up(void) {
     failed |= sigaction(signals[at], &action, NULL);
   struct timeval tick = {.tv_usec = TICK_MICROSECONDS};
   failed |= setitimer(ITIMER_PROF, &(struct itimerval){tick, tick}, NULL);
-  return !(failed | setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}));
+  struct rlimit stack;
+  failed |= getrlimit(RLIMIT_STACK, &stack);
+  stack.rlim_cur = stack.rlim_cur < MOST_STACK ? stack.rlim_cur : MOST_STACK;
+  return !(failed | setrlimit(RLIMIT_STACK, &stack) | setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}));
 }
 
 // Answers the requests on standard input until it ends. `tables` holds the entries of each side.

@@ -21,9 +21,10 @@ unsafe extern "C" {
     fn argvec_stop();
     fn argvec_require();
     fn argvec_touch();
+    fn argvec_write();
     static argvec_marks: u8;
     static argvec_undefined: u8;
-    static argvec_wrapped: u8;
+    static argvec_poisoned: u8;
 }
 
 /// How many buffers an input may have.
@@ -75,9 +76,10 @@ fn link_native(objects: &[Vec<u8>]) -> Result<Linked, String> {
         (c"argvec_stop", argvec_stop as *const c_void),
         (c"argvec_require", argvec_require as *const c_void),
         (c"argvec_touch", argvec_touch as *const c_void),
+        (c"argvec_write", argvec_write as *const c_void),
         (c"argvec_marks", (&raw const argvec_marks).cast()),
         (c"argvec_undefined", (&raw const argvec_undefined).cast()),
-        (c"argvec_wrapped", (&raw const argvec_wrapped).cast()),
+        (c"argvec_poisoned", (&raw const argvec_poisoned).cast()),
     ];
     let code = Jit::new(objects, &symbols)?;
     let sides = [Side::Traced, Side::After, Side::Before].into_iter().take(objects.len());

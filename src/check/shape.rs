@@ -109,6 +109,8 @@ pub struct Region {
     pub most: Option<u64>,
     pub alignment: u64,
     pub written: bool,
+    /// Whether it is an object of known size that nothing else points to.
+    pub unshared: bool,
     /// The floats that are stored here after arithmetic, whose NaNs have no fixed bits.
     pub computed: Vec<Element>,
 }

@@ -2,7 +2,8 @@
 
 use super::input::Input;
 use super::judge::{Difference, Judgement, judge};
-use super::protocol::{End, Outcome};
+use super::program::Subject;
+use super::protocol::{End, Outcome, Span};
 use super::shape::{Column, Element, Region, Shape};
 
 /// An array is cut short after this many runs of equal values.
@@ -94,8 +95,12 @@ pub fn input(shape: &Shape, input: &Input, outcome: &Outcome) -> Vec<String> {
 }
 
 /// How the versions differ on an input on which they do.
-pub fn difference(shape: &Shape, outcome: &Outcome) -> String {
-    let Judgement::Differs(Difference::Byte { buffer, offset }) = judge(shape, outcome) else {
+pub fn difference(subject: &Subject, outcome: &Outcome) -> String {
+    let (shape, judgement) = (&subject.shape, judge(subject, outcome));
+    if matches!(judgement, Judgement::Differs(Difference::Stray)) || outcome.after == End::Strayed {
+        return format!("the new code {}", End::Strayed.describe());
+    }
+    let Judgement::Differs(Difference::Byte { buffer, offset }) = judgement else {
         let (before, after) = (outcome.before.describe(), outcome.after.describe());
         let why =
             if outcome.after == End::Faulted { ", as it would by going outside what the original touches" } else { "" };
@@ -113,8 +118,7 @@ pub fn difference(shape: &Shape, outcome: &Outcome) -> String {
     };
     let text = |image: &[u8]| {
         let bits = element.read(&image[(start - span.compared.start) as usize..]).unwrap_or(0);
-        let within =
-            |other: &&super::protocol::Span| other.compared.contains(&(bits as i64).wrapping_sub(other.origin));
+        let within = |other: &&Span| other.compared.contains(&(bits as i64).wrapping_sub(other.origin));
         match shape
             .regions
             .iter()

@@ -1,6 +1,6 @@
 //! Runs one function on its inputs, and reaches a verdict.
 
-use super::input::{Input, Recipe};
+use super::input::{Input, Recipe, Way};
 use super::judge::{Judgement, judge};
 use super::plan::{self, Landmarks};
 use super::program::Subject;
@@ -9,6 +9,7 @@ use super::runner::Runner;
 use super::values::Theme;
 use super::{Effort, Error, Settings, Verdict, show, ways};
 use fastrand::Rng;
+use std::iter;
 
 /// Inputs are sent in batches of about this many bytes.
 const BATCH_BYTES: usize = 1 << 18;
@@ -60,7 +61,7 @@ impl<'a> Trial<'a> {
         let mut groups = plan::groups(settings.effort, landmarks, has_floats, &mut rng);
         let budget = match settings.effort {
             Effort::Quick => 1 << 19,
-            Effort::Thorough if runner.is_emulated() => 1 << 21,
+            Effort::Thorough if runner.is_emulated() => 1 << 20,
             Effort::Thorough => 1 << 24,
         };
         for group in &mut groups {
@@ -76,14 +77,14 @@ impl<'a> Trial<'a> {
         }
         for &edge in settings.lengths.iter().filter(|_| best.has_length(shape)) {
             let inputs =
-                plan::beyond(edge, 32).into_iter().step_by(if settings.effort == Effort::Quick { 4 } else { 1 });
+                plan::beyond(edge, 32).into_iter().take(if settings.effort == Effort::Quick { 2 } else { usize::MAX });
             recipes.extend(inputs.map(|(length, theme)| Recipe { way: best, length, theme, seed: rng.u64(..) }));
         }
         let (periods, reached) = (landmarks.periods(), vec![false; subject.sites.len()]);
         let mut trial =
             Self { runner, subject, periods, rng, same: 0, through_new_code: 0, discarded: Vec::new(), reached };
-        match trial.first_failure(&recipes)? {
-            Some(failure) => trial.explain(failure),
+        match trial.first_failure(&recipes, true)? {
+            Some(failure) => trial.explain(failure, best),
             None => Ok(trial.verdict()),
         }
     }
@@ -105,20 +106,25 @@ impl<'a> Trial<'a> {
         }
     }
 
-    fn first_failure<'way>(&mut self, recipes: &[Recipe<'way>]) -> Result<Option<Failure<'way>>, Error> {
+    fn first_failure<'way>(
+        &mut self,
+        recipes: &[Recipe<'way>],
+        with_overlap: bool,
+    ) -> Result<Option<Failure<'way>>, Error> {
         let mut recipes = recipes.iter().peekable();
         let gives_up = |&(end, count): &(End, u64)| end == End::TimedOut && count >= MOST_TIMEOUTS;
         while recipes.peek().is_some() && !self.discarded.iter().any(gives_up) {
             let (mut used, mut inputs, mut bytes) = (Vec::new(), Vec::new(), 0);
             while let Some(&recipe) = recipes.next_if(|_| bytes < BATCH_BYTES) {
-                if let Some(input) = recipe.cook(&self.subject.shape, &self.periods, self.runner.arena) {
+                let input = recipe.cook(&self.subject.shape, &self.periods, self.runner.arena);
+                if let Some(input) = input.filter(|input| with_overlap || !input.overlaps) {
                     bytes += input.size();
                     used.push(recipe);
                     inputs.push(input);
                 }
             }
             for ((outcome, recipe), input) in self.compare(&inputs)?.into_iter().zip(used).zip(inputs) {
-                match judge(&self.subject.shape, &outcome) {
+                match judge(self.subject, &outcome) {
                     Judgement::Differs(_) => return Ok(Some(Failure { recipe, input, outcome })),
                     judgement => self.count(judgement, &outcome),
                 }
@@ -146,21 +152,32 @@ impl<'a> Trial<'a> {
     }
 
     /// The same kind of input at the smallest length at which it is found to fail.
-    fn shorten<'way>(&mut self, failure: Failure<'way>) -> Result<Failure<'way>, Error> {
-        let Recipe { way, length, .. }: Recipe<'way> = failure.recipe;
-        let lengths = std::iter::successors(Some(0), |length| Some(length + 1 + length / 16));
+    fn shorten<'way>(&mut self, failure: Failure<'way>, best: &'way Way) -> Result<Failure<'way>, Error> {
+        let Recipe { way, length, .. } = failure.recipe;
+        let (way, length) =
+            if way.has_length(&self.subject.shape) { (way, length) } else { (best, failure.outcome.steps) };
+        let most = if way.has_length(&self.subject.shape) { length.min(1 << 13) } else { 0 };
+        let lengths = iter::successors(Some(0), |length| Some(length + 1 + length / 16));
         let mut recipes = Vec::new();
-        for shorter in
-            lengths.take_while(|&shorter| shorter < length.min(1 << 13) && way.has_length(&self.subject.shape))
-        {
-            recipes.push(Recipe { length: shorter, ..failure.recipe });
-            for _ in 0..(4096 / (shorter + 32)).max(2) {
-                let at = self.rng.usize(..=shorter as usize);
-                let theme = [Theme::Mixed, Theme::Mixed, Theme::Lone(at), Theme::Nan(at)][self.rng.usize(..4)];
-                recipes.push(Recipe { way, length: shorter, theme, seed: self.rng.u64(..) });
+        for length in lengths.take_while(|&length| length <= most) {
+            recipes.push(Recipe { way, length, ..failure.recipe });
+            for _ in 0..(4096 / (length + 32)).max(2) {
+                let at = self.rng.usize(..=length as usize);
+                let themes = [Theme::Mixed, Theme::Mixed, Theme::Lone(at), Theme::Tie(at, 1), Theme::Nan(at)];
+                recipes.push(Recipe {
+                    way,
+                    length,
+                    theme: themes[self.rng.usize(..themes.len())],
+                    seed: self.rng.u64(..),
+                });
             }
         }
-        Ok(self.first_failure(&recipes)?.unwrap_or(failure))
+        // Overlap is shown only where the difference needs it.
+        let mut shorter = self.first_failure(&recipes, false)?;
+        if shorter.is_none() && failure.input.overlaps {
+            shorter = self.first_failure(&recipes, true)?;
+        }
+        Ok(shorter.unwrap_or(failure))
     }
 
     /// Overwrites ever smaller stretches of data with zeros, or with one record, as long as the difference stays.
@@ -170,8 +187,7 @@ impl<'a> Trial<'a> {
         for (index, region) in shape.regions.iter().enumerate().skip(1).filter(|(_, region)| region.is_plain()) {
             let (record, size) = (region.record() as usize, failure.input.buffers[index].tape.len());
             let fillers = [vec![0; record], failure.input.buffers[index].tape[..record.min(size)].to_vec()];
-            let widths =
-                std::iter::successors(Some(size.div_ceil(record).next_power_of_two()), |width| Some(width / 2));
+            let widths = iter::successors(Some(size.div_ceil(record).next_power_of_two()), |width| Some(width / 2));
             for width in widths.take_while(|&width| width > 0).map(|width| width * record) {
                 for start in (0..size).step_by(width) {
                     for filler in &fillers {
@@ -188,7 +204,7 @@ impl<'a> Trial<'a> {
                         if outcome.after == End::TimedOut {
                             return Ok(());
                         }
-                        if matches!(judge(shape, &outcome), Judgement::Differs(_)) {
+                        if matches!(judge(self.subject, &outcome), Judgement::Differs(_)) {
                             (failure.input, failure.outcome) = (input, outcome);
                             break;
                         }
@@ -199,12 +215,15 @@ impl<'a> Trial<'a> {
         Ok(())
     }
 
-    fn explain(&mut self, failure: Failure) -> Result<Verdict, Error> {
-        let mut failure = self.shorten(failure)?;
+    fn explain<'way>(&mut self, failure: Failure<'way>, best: &'way Way) -> Result<Verdict, Error> {
+        let mut failure = self.shorten(failure, best)?;
         if failure.outcome.after != End::TimedOut {
             self.simplify(&mut failure)?;
         }
         let (shape, Failure { input, outcome, .. }) = (&self.subject.shape, &failure);
-        Ok(Verdict::Differs { difference: show::difference(shape, outcome), input: show::input(shape, input, outcome) })
+        Ok(Verdict::Differs {
+            difference: show::difference(self.subject, outcome),
+            input: show::input(shape, input, outcome),
+        })
     }
 }

@@ -10,8 +10,10 @@ pub enum Theme {
     Mixed,
     /// Middling positive values, which end no loop early.
     Calm,
-    /// Calm but for a lowest value at this position and a highest as far from the end, each perhaps with a twin.
+    /// Calm but for a lowest value at this position and a highest as far from the end.
     Lone(usize),
+    /// The same, but each has a twin this much further on.
+    Tie(usize, usize),
     /// Calm but for a NaN at this position, and a lowest and a highest value that it might hide.
     Nan(usize),
     /// Evenly spread.
@@ -145,18 +147,22 @@ impl Source<'_> {
     fn planted(&self, element: Element, count: usize, at: usize, rng: &mut Rng) -> Vec<u64> {
         let mut values: Vec<u64> = (0..count).map(|_| calm(element, rng)).collect();
         let (at, mut shared) = (at % count, self.shared.clone());
-        let hidden = matches!(self.theme, Theme::Nan(_)) && element.float;
-        let mirrored = shared.bool();
-        for (number, mirror) in [(3.0, mirrored), (125.0, !mirrored)] {
-            let distance = pick(&mut shared, self.periods) << shared.u32(..4) | usize::from(shared.u8(..8) == 0);
-            let first = if mirror && !hidden { count - 1 - at } else { at };
-            let twin = if shared.bool() { first + distance } else { first + count - distance % count } % count;
-            values[first] = element.nearest(number);
-            if hidden || shared.bool() {
-                values[twin] = values[first];
-            }
+        let mut winners = [(3.0, at), (125.0, count - 1 - at)];
+        // In the middle of an odd length they meet.
+        shared.shuffle(&mut winners);
+        for (number, first) in winners {
+            let places = match self.theme {
+                Theme::Tie(_, distance) => [first, first + distance],
+                // A winner in the NaN's lane shares its accumulator.
+                Theme::Nan(_) => {
+                    let distance = (pick(&mut shared, self.periods) << shared.u32(..4)) % count;
+                    [at + pick(&mut shared, &[1, distance, count - distance, count - distance]); 2]
+                }
+                _ => [first; 2],
+            };
+            places.into_iter().for_each(|place| values[place % count] = element.nearest(number));
         }
-        if hidden {
+        if matches!(self.theme, Theme::Nan(_)) && element.float {
             values[at] = nan(element, rng);
         }
         values
@@ -182,8 +188,8 @@ impl Source<'_> {
         let mut values = match self.theme {
             Theme::Mixed if rng.u8(..4) == 0 => self.mixed(element, count, &mut self.shared.clone()),
             Theme::Mixed => self.mixed(element, count, rng),
-            Theme::Lone(_) | Theme::Nan(_) if count == 1 => vec![calm(element, rng)],
-            Theme::Lone(at) | Theme::Nan(at) => self.planted(element, count, at, rng),
+            Theme::Lone(_) | Theme::Tie(..) | Theme::Nan(_) if count == 1 => vec![calm(element, rng)],
+            Theme::Lone(at) | Theme::Tie(at, _) | Theme::Nan(at) => self.planted(element, count, at, rng),
             Theme::Calm => (0..count).map(|_| calm(element, rng)).collect(),
             Theme::Random => (0..count).map(|_| spread(element, rng)).collect(),
             Theme::Ascending | Theme::Descending => sorted(element, count, rng).collect(),
@@ -202,7 +208,7 @@ impl Source<'_> {
         let usual = rng.u64(..2);
         let kind = match self.theme {
             Theme::Mixed => rng.u8(..6),
-            Theme::Lone(_) | Theme::Nan(_) => pick(rng, &[0, 5]),
+            Theme::Lone(_) | Theme::Tie(..) | Theme::Nan(_) => pick(rng, &[0, 5]),
             _ => 5,
         };
         let mut flags = vec![usual; count];

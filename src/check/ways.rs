@@ -93,6 +93,17 @@ pub fn find(runner: &mut Runner, subject: &Subject, effort: Effort, rng: &mut Rn
             working.retain(|(_, outcome)| outcome.before == End::Returned);
         }
     }
+    // An array may have a limit that only a constant table or a test in the code shows.
+    let is_reached = |site: usize| working.iter().any(|(_, outcome)| outcome.reached[site]);
+    if !working.iter().any(|(way, _)| way.steps >= way.measured_at / 2) || !(0..subject.sites.len()).all(is_reached) {
+        let limits = (4..=LENGTH.ilog2()).rev().flat_map(|power| [1 << power, 3 << power >> 2]);
+        let limits = limits.filter(|&limit| shape.longest.is_none_or(|longest| limit < longest));
+        let shorten = |limit| candidates.iter().take(4).map(move |way| Way { longest: Some(limit), ..way.clone() });
+        let shorter = try_ways(runner, subject, &limits.flat_map(shorten).collect::<Vec<_>>(), 1 << 17, rng)?;
+        working.extend(
+            shorter.into_iter().filter(|(way, outcome)| outcome.before == End::Returned && way.has_length(shape)),
+        );
+    }
     working.sort_by_cached_key(|(way, outcome)| {
         let reached = outcome.reached.iter().filter(|&&reached| reached).count();
         let (halves, idle) = (way.settings.contains(&Setting::Half), way.steps < way.measured_at / 2);

@@ -70,6 +70,11 @@ impl Whole {
         chain(unsafe { LLVMGetFirstFunction(self.0) }, LLVMGetNextFunction).into_iter().map(Symbol).collect()
     }
 
+    /// The functions that have a body.
+    pub fn definitions(self) -> impl Iterator<Item = Symbol> {
+        self.functions().into_iter().filter(|function| function.is_defined())
+    }
+
     /// The global variables and constants.
     pub fn globals(self) -> Vec<Symbol> {
         chain(unsafe { LLVMGetFirstGlobal(self.0) }, LLVMGetNextGlobal).into_iter().map(Symbol).collect()
@@ -287,6 +292,14 @@ impl Symbol {
         }
     }
 
+    /// Takes an attribute such as `memory` from a function.
+    pub fn remove_attribute(self, name: &str) {
+        unsafe {
+            let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
+            LLVMRemoveEnumAttributeAtIndex(self.0.0, sys::LLVMAttributeFunctionIndex, kind);
+        }
+    }
+
     /// Calls this function in front of an instruction, with the convention that it expects.
     pub fn call_before(self, instruction: Value, arguments: &[Value]) -> Value {
         unsafe { ArgvecCall(instruction, self.0, arguments.as_ptr(), arguments.len()) }
@@ -349,6 +362,14 @@ pub fn extracted_member(instruction: Value) -> usize {
 /// Whether an addition, subtraction or product is poison when it wraps as signed, and as unsigned.
 pub fn forbids_wrapping(instruction: Value) -> (bool, bool) {
     unsafe { (LLVMGetNSW(instruction.0) != 0, LLVMGetNUW(instruction.0) != 0) }
+}
+
+/// Whether a `zext` promises that its operand is not negative, or an `or` that its operands share no bit.
+pub fn promises_clear_bits(instruction: Value) -> bool {
+    unsafe {
+        instruction.is(Opcode::LLVMZExt) && LLVMGetNNeg(instruction.0) != 0
+            || instruction.is(Opcode::LLVMOr) && LLVMGetIsDisjoint(instruction.0) != 0
+    }
 }
 
 /// Whether an instruction's fast-math flags rule out NaNs, infinities and the sign of zero.

@@ -1,0 +1,121 @@
+//! Cuts functions loose from their program, so that each can be called alone through a frame.
+
+use super::Error;
+use super::shape::Shape;
+use crate::llvm::harness::{self, Symbol, Visibility, Whole};
+use crate::llvm::{self, Builder, Opcode, Value};
+use inkwell::module::Module;
+use std::collections::HashMap;
+
+/// How the names of constants start that the original defines for both versions.
+const SHARED: &str = "argvec.constant.";
+
+fn run(module: &Module, pipeline: &str) -> Result<(), Error> {
+    llvm::run_pipeline(module, None, pipeline).map(drop).map_err(Error::Build)
+}
+
+/// Gives every symbol a name, by which the versions of a module can be matched.
+pub fn name_symbols(module: &Module) {
+    let whole = Whole::of(module);
+    let unnamed = whole.functions().into_iter().chain(whole.globals()).filter(|symbol| symbol.name().is_empty());
+    unnamed.enumerate().for_each(|(number, symbol)| _ = symbol.named(&format!("unnamed.{number}")));
+}
+
+/// Drops all that the functions do not use, and leaves every use of a variable an operand of an instruction.
+pub fn prune(module: &Module, names: &[&str]) -> Result<(), Error> {
+    let whole = Whole::of(module);
+    module.strip_debug_info();
+    module.set_inline_assembly("");
+    whole.remove_indirect_symbols();
+    whole.globals().into_iter().filter(|global| global.name().starts_with("llvm.")).for_each(Symbol::delete_global);
+    let symbols = whole.functions().into_iter().chain(whole.globals());
+    symbols.filter(|symbol| symbol.is_defined()).for_each(|symbol| symbol.set_visibility(Visibility::Internal));
+    names.iter().filter_map(|name| whole.symbol(name)).for_each(|root| root.set_visibility(Visibility::Exported));
+    for call in whole.functions().into_iter().filter(|function| function.name().starts_with("llvm.threadlocal.address"))
+    {
+        for user in call.0.users().collect::<Vec<_>>() {
+            user.replace_with(user.operand(0));
+            user.erase();
+        }
+    }
+    run(module, "globaldce")?;
+    whole.globals().into_iter().filter(|global| global.is_variable()).for_each(Symbol::expand_constant_users);
+    Ok(())
+}
+
+/// Makes the code find each of these variables where the frame says, and returns the cells that hold their addresses.
+pub fn redirect(module: Whole, names: &[String]) -> HashMap<String, Value> {
+    let pointer = module.word().pointer();
+    let mut cells = HashMap::new();
+    for global in names.iter().filter_map(|name| module.symbol(name)).filter(|global| global.is_variable()) {
+        let cell = module.variable(&format!("argvec.address.{}", cells.len()), pointer);
+        cell.set_initializer(Some(pointer.zero()));
+        cell.set_visibility(Visibility::Internal);
+        let mut addresses = HashMap::new();
+        for user in global.0.users().collect::<Vec<_>>() {
+            let Some(first) = user.block().and_then(|block| block.function_entry().instructions().next()) else {
+                continue;
+            };
+            let load = || Builder::before(first, None).load(pointer, cell.0, 8);
+            let address = *addresses.entry(harness::owner(user)).or_insert_with(load);
+            let uses: Vec<_> = user.operands().enumerate().filter(|&(_, operand)| operand == global.0).collect();
+            uses.into_iter().for_each(|(index, _)| user.set_operand(index as u32, address));
+        }
+        cells.insert(global.name(), cell.0);
+    }
+    // A constant or the other version may still name a variable that nothing defines.
+    let missing =
+        module.globals().into_iter().filter(|global| !global.is_defined() && !global.name().starts_with(SHARED));
+    missing.for_each(|global| global.define_as_zero(module));
+    cells
+}
+
+/// Adds a function that takes `callee`'s arguments from a frame and leaves its result there.
+pub fn add_entry(module: Whole, callee: Symbol, shape: &Shape, cells: &HashMap<String, Value>, name: &str) -> Value {
+    let pointer = module.word().pointer();
+    let entry = module.procedure(name, &[pointer]);
+    let end = entry.define(true);
+    entry.set_visibility(Visibility::Internal);
+    // How vectors are passed depends on these.
+    for key in ["target-cpu", "target-features", "min-legal-vector-width"] {
+        callee.0.string_attribute(key).into_iter().for_each(|value| entry.0.set_string_attribute(key, &value));
+    }
+    let builder = Builder::before(end, None);
+    let at = |offset: u64| builder.offset(entry.parameters()[0], builder.number(offset as i64));
+    for (slot, &cell) in shape.globals.iter().filter_map(|slot| Some((slot, cells.get(&slot.name)?))) {
+        builder.store(builder.load(pointer, at(slot.offset), 8), cell, 8);
+    }
+    let parameters = callee.parameters().into_iter().zip(&shape.parameters);
+    let arguments: Vec<_> =
+        parameters.map(|(parameter, slot)| builder.load(parameter.ty(), at(slot.offset), 8)).collect();
+    let result = callee.call_before(end, &arguments);
+    if let Some(slot) = &shape.result {
+        builder.store(result, at(slot.offset), 8);
+    }
+    callee.set_visibility(Visibility::Internal);
+    entry.0
+}
+
+/// Lets both versions use one copy of each constant that they agree on, so that pointers to it compare equal.
+pub fn share_constants(original: Whole, other: Whole, are_twins: bool) {
+    for (number, constant) in original.globals().into_iter().filter(|global| global.is_constant()).enumerate() {
+        let alike = |twin: &Symbol| twin.is_constant() && (are_twins || twin.initializer() == constant.initializer());
+        if let Some(twin) = other.symbol(&constant.name()).filter(alike) {
+            let name = format!("{SHARED}{number}");
+            constant.named(&name).set_visibility(Visibility::Exported);
+            twin.named(&name).set_initializer(None);
+            twin.set_visibility(Visibility::Imported);
+        }
+    }
+}
+
+/// Turns stack slots into values and masked accesses into plain ones, which the trace can follow.
+pub fn simplify(module: &Module) -> Result<(), Error> {
+    let hides = |function: Symbol| {
+        function.name().starts_with("llvm.masked.") || function.instructions().any(|slot| slot.is(Opcode::LLVMAlloca))
+    };
+    if Whole::of(module).functions().into_iter().any(hides) {
+        run(module, "function(sroa<preserve-cfg>,scalarize-masked-mem-intrin)")?;
+    }
+    Ok(())
+}

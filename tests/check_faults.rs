@@ -1,0 +1,162 @@
+//! `argvec check --against` catches planted faults, and raises no alarm over what may differ.
+
+mod tools;
+
+use argvec::check::{self, Effort, Report, Settings, Verdict};
+use argvec::input::{self, Request};
+use inkwell::context::Context;
+use tools::Shell;
+
+/// Compares two texts of a file called `name`, and returns the verdicts in the order of the functions.
+fn compare(name: &str, texts: [&str; 2], target: Option<&str>, effort: Effort) -> Vec<Report> {
+    let (shell, context) = (Shell::new(), Context::create());
+    let [original, other] = texts.map(|text| {
+        shell.write(name, text);
+        input::load(&context, &Request { target: target.map(Into::into), ..Request::new(shell.path(name)) }).unwrap()
+    });
+    let settings = Settings { effort, ..Settings::default() };
+    check::compare(&original.module, &other.module, &original.machine, &settings).unwrap()
+}
+
+/// A name, a function's text with `$` for the name, a part of that, and what the fault makes of the part.
+type Fault = (&'static str, &'static str, &'static str, &'static str);
+
+#[track_caller]
+fn assert_caught(faults: &[Fault], target: Option<&str>, effort: Effort) -> Vec<Report> {
+    let mut texts = [(); 2].map(|()| String::from("#include <math.h>\n#include <stdint.h>\n#include <string.h>\n"));
+    for (name, text, right, wrong) in faults {
+        assert!(text.contains(right), "{name}");
+        texts[0] += &text.replace('$', name);
+        texts[1] += &text.replacen(right, wrong, 1).replace('$', name);
+    }
+    let reports = compare("faults.c", [&texts[0], &texts[1]], target, effort);
+    assert_eq!(reports.len(), faults.len());
+    let missed: Vec<_> = reports.iter().filter(|report| !report.differs()).map(Report::to_string).collect();
+    assert!(missed.is_empty(), "{missed:#?}");
+    reports
+}
+
+const INTEGERS: &str = "long $(const int *a, long n) { int best = INT32_MAX; long at = -1;
+    for (long i = 0; i < n; i++) if (a[i] < best) best = a[i], at = i;
+    return at; }\n";
+const FLOATS: &str = "long $(const float *a, long n, float *out) { float best = INFINITY; long at = -1;
+    for (long i = 0; i < n; i++) if (a[i] < best) best = a[i], at = i;
+    *out = best; return at; }\n";
+const WIDE: &str = "long $(const uint64_t *a, long n) { uint64_t best = -1; long at = -1;
+    for (long i = 0; i < n; i++) if (a[i] < best) best = a[i], at = i;
+    return at; }\n";
+const MASKED: &str = "long $(const short *a, const char *use, long n) { int best = 1 << 20; long at = -1;
+    for (long i = 0; i < n; i++) if (use[i] && a[i] < best) best = a[i], at = i;
+    return at; }\n";
+const COPY: &str = "void $(const char *from, char *to) { to[0] = from[0]; to[1] = from[1]; to[3] = from[3]; }\n";
+const GLOBAL: &str =
+    "int $_data[90], $_at; void $(void) { for (int i = 0; i < 90; i++) if ($_data[i] < 0) $_at = i; }\n";
+
+const PLAIN: [Fault; 5] = [
+    ("ties", INTEGERS, "a[i] < best", "a[i] <= best"),
+    ("unordered", FLOATS, "a[i] < best", "!(a[i] >= best)"),
+    ("unsigned_compare", INTEGERS, "a[i] < best", "(unsigned)a[i] < (unsigned)best"),
+    ("one_too_few", INTEGERS, "i < n", "i < n - 1"),
+    ("one_too_many", INTEGERS, "i < n", "i <= n"),
+];
+
+#[test]
+fn the_usual_slips_are_caught_on_both_targets_and_shrunk() {
+    for target in [None, Some("aarch64-linux-gnu")] {
+        for report in assert_caught(&PLAIN, target, Effort::Quick) {
+            let Verdict::Differs { input, .. } = &report.verdict else { unreachable!() };
+            assert!(["arg2 = 0", "arg2 = 1", "arg2 = 2"].contains(&input[0].as_str()), "{report}");
+        }
+    }
+}
+
+#[test]
+fn faults_that_need_one_particular_input_are_caught() {
+    let faults = [
+        ("one_lane", INTEGERS, "a[i] < best", "(n < 300 || i != 211) && a[i] < best"),
+        ("tie_across_blocks", INTEGERS, "a[i] < best", "a[i] < best || (a[i] == best && i == 256 && at == 255)"),
+        ("one_length", INTEGERS, "i < n", "i < n - (n == 129)"),
+        ("short_index", INTEGERS, "return at", "return at < 0 ? at : (uint16_t)at"),
+        ("start_value", INTEGERS, "best = INT32_MAX", "best = INT32_MAX - 1"),
+        ("low_half", WIDE, "a[i] < best", "n > 100 && at >= 0 ? a[i] >> 32 < best >> 32 : a[i] < best"),
+        ("sign_of_zero", FLOATS, "*out = best", "*out = n > 64 ? best + 0.0f : best"),
+        ("nan_in_one_lane", FLOATS, "a[i] < best", "i == 77 ? !(a[i] >= best) : a[i] < best"),
+        ("signalling_nan", FLOATS, "a[i] < best", "a[i] < best || (i > 40 && __builtin_issignaling(a[i]))"),
+        ("denormal", FLOATS, "a[i] < best", "(a[i] > 0 && a[i] < 1e-38f ? 0 : a[i]) < best"),
+        ("empty_mask", MASKED, "return at", "return n > 100 && at < 0 ? 0 : at"),
+        ("global_result", GLOBAL, "i < 90", "i < 89"),
+    ];
+    assert_caught(&faults, None, Effort::Thorough);
+}
+
+#[test]
+fn faults_that_change_no_result_of_an_ordinary_call_are_caught() {
+    let faults = [
+        ("byte_behind", INTEGERS, "return at", "if (n > 50) (void)*(volatile char *)(a + n); return at"),
+        ("byte_before", INTEGERS, "return at", "if (n > 50) (void)((volatile char *)a)[-1]; return at"),
+        ("load_past_the_guard", MASKED, "use[i] && a[i] < best", "((volatile short *)a)[i] < best && use[i]"),
+        ("overlap", COPY, "to[0] = from[0]; to[1] = from[1];", "memmove(to, from, 2);"),
+        ("gap_written_back", COPY, "to[3] =", "*(volatile char *)(to + 2) = to[2]; to[3] ="),
+        ("alignment", COPY, "to[0] =", "(void)*(volatile short *)from; to[0] ="),
+        ("hang", INTEGERS, "return at", "for (volatile long spin = n == 0; spin;) {} return at"),
+    ];
+    assert_caught(&faults, None, Effort::Quick);
+}
+
+#[test]
+fn a_missing_panic_is_caught() {
+    let text = "#include <stdlib.h>\nint f(const float *a, int n) { for (int i = 0; i < n; i++) if (a[i] != a[i]) abort(); return n; }";
+    let report = &compare("f.c", [text, &text.replace("abort();", ";")], None, Effort::Quick)[0];
+    assert!(report.to_string().contains("the original panics or aborts, but the new code returns"), "{report}");
+}
+
+/// Whether `@f` with this signature is the same with either body.
+fn is_same(signature: &str, bodies: [&str; 2]) -> bool {
+    let texts = bodies.map(|body| format!("define {signature} {{\n{}\n}}", body.replace("; ", "\n")));
+    let report = &compare("f.ll", [&texts[0], &texts[1]], None, Effort::Quick)[0];
+    assert!(report.is_same() || report.differs(), "{report}");
+    report.is_same()
+}
+
+#[test]
+fn only_nans_from_arithmetic_may_change_their_bits() {
+    let other_nan =
+        "%nan = fcmp uno float %r, %r; %s = select i1 %nan, float 0x7FF8000020000000, float %r; ret float %s";
+    for (first, is_free) in [("%r = fadd float %x, %y", true), ("%r = fneg float %x", false)] {
+        let bodies = [format!("{first}; ret float %r"), format!("{first}; {other_nan}")];
+        assert_eq!(is_same("float @f(float %x, float %y)", [&bodies[0], &bodies[1]]), is_free, "{first}");
+    }
+}
+
+#[test]
+fn undefined_results_are_not_compared_but_those_beside_them_are() {
+    let option = |tag: &str, payload: &str| {
+        format!(
+            "%some = icmp sgt i64 %x, 0; %p = select i1 %some, i64 %x, i64 {payload}; %t = select i1 %some, i64 1, i64 {tag}; \
+            %a = insertvalue {{i64, i64}} poison, i64 %t, 0; %b = insertvalue {{i64, i64}} %a, i64 %p, 1; ret {{i64, i64}} %b"
+        )
+    };
+    let signature = "{i64, i64} @f(i64 %x)";
+    assert!(is_same(signature, [&option("0", "undef"), &option("0", "77")]));
+    assert!(!is_same(signature, [&option("0", "undef"), &option("2", "77")]));
+    assert!(!is_same(signature, [&option("0", "5"), &option("0", "77")]));
+    assert!(is_same("{i64, i64} @f()", ["ret {i64, i64} {i64 0, i64 undef}", "ret {i64, i64} {i64 0, i64 9}"]));
+}
+
+#[test]
+fn inputs_that_break_a_promise_of_the_original_raise_no_alarm() {
+    let grows = |flag| format!("%y = add {flag} i8 %x, 100; %c = icmp sgt i8 %y, %x; ret i1 %c");
+    assert!(is_same("i1 @f(i8 %x)", [&grows("nsw"), "ret i1 true"]));
+    assert!(!is_same("i1 @f(i8 %x)", [&grows(""), "ret i1 true"]));
+
+    let copies = [
+        "store i32 1, ptr %b; %x = load i32, ptr %a; ret i32 %x",
+        "%x = load i32, ptr %a; store i32 1, ptr %b; ret i32 %x",
+    ];
+    assert!(is_same("i32 @f(ptr noalias %a, ptr %b)", copies));
+    assert!(!is_same("i32 @f(ptr %a, ptr %b)", copies));
+
+    let converts =
+        ["%i = fptosi float %x to i32; ret i32 %i", "%i = call i32 @llvm.fptosi.sat.i32.f32(float %x); ret i32 %i"];
+    assert!(is_same("i32 @f(float %x)", converts));
+}
