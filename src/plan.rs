@@ -121,7 +121,7 @@ impl Shape {
             needs_first_turn: !model.lags.is_empty()
                 || selection.speculates && needs.streams.iter().any(|stream| stream.follows_exit),
             reads_extra: selection.speculates || !needs.guards.is_empty() || is_strided,
-            is_counted: selection.body.last.is_some() || !model.limits.is_empty(),
+            is_counted: !selection.body.counted_exits.is_empty() || selection.body.last.is_some(),
             most_iterations: graph.unit.most_iterations(graph.subject).map(|turns| turns.saturating_mul(model.unroll)),
         }
     }

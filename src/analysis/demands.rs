@@ -1,13 +1,14 @@
 //! What a strategy computes ahead, and what must be tested for that to be right.
 
-use super::model::{Access, Model};
+use super::model::{Access, Bound, Model};
 use super::needs::{Availability, Needs, Stream, leaky_guard};
 use super::overlap::{Span, pairs_to_test};
 use super::{Refusal, Strategy};
-use crate::expr::{Graph, Id};
+use crate::expr::{Graph, Id, Order, Outcomes};
 
 /// The fields of a [`super::Selection`] that follow from its strategy.
 pub struct Demands {
+    pub limits: Vec<Bound>,
     pub needs: Needs,
     pub apart: Vec<(Span, Span)>,
     pub speculates: bool,
@@ -52,5 +53,25 @@ pub fn of(graph: &mut Graph, model: &Model, strategy: &Strategy, regular: &[(Id,
         roots.extend(apart.iter().flat_map(|(first, second)| [first.address, second.address]));
         needs = available.gather(graph, roots)?;
     }
-    Ok(Demands { needs, apart, speculates, skips_inactive })
+    let limits = wrap_limits(graph, model, &needs)?;
+    needs.nodes.extend(limits.iter().flat_map(|limit| [limit.counter, limit.limit]));
+    Ok(Demands { limits, needs, apart, speculates, skips_inactive })
+}
+
+/// Limits that end vector code where an index wraps, so that an address stops being affine.
+fn wrap_limits(graph: &mut Graph, model: &Model, needs: &Needs) -> Result<Vec<Bound>, Refusal> {
+    let mut limits = Vec::new();
+    // Stores are told apart from every load by their addresses.
+    for (_, counter, order) in
+        graph.no_wrap.clone().into_iter().filter(|entry| needs.nodes.contains(&entry.0) || !model.writes.is_empty())
+    {
+        let (ty, falls) =
+            (graph.ty(counter), model.step(graph, counter).filter(|&step| step != 0).ok_or(Refusal::Gather)? < 0);
+        // A bound that always holds, and so ends only at the wrap.
+        let least = u64::from(order == Order::Signed) << (ty.bits() - 1);
+        let (limit, side) = if falls { (!least, Outcomes::LESS) } else { (least, Outcomes::GREATER) };
+        let bound = Bound { counter, order, outcomes: side | Outcomes::EQUAL, limit: graph.constant(ty, limit) };
+        limits.extend((!limits.contains(&bound)).then_some(bound));
+    }
+    Ok(limits)
 }

@@ -149,13 +149,14 @@ fn choose(mut graph: Graph, mut body: Body, mut model: Model) -> Result<Selectio
         let regular = scan.regular().collect();
         complete(Strategy::Scan(scan), regular, model, &mut graph).ok()
     });
-    let (strategy, regular, model, Demands { needs, apart, speculates, skips_inactive }) = match scan {
+    let (strategy, regular, mut model, Demands { limits, needs, apart, speculates, skips_inactive }) = match scan {
         Some(scan) => scan,
         None => {
             let (loud, regular) = screen::derive(&mut graph, &model)?;
             complete(Strategy::Screen(loud), regular, model, &mut graph)?
         }
     };
+    model.limits.extend(limits);
     Ok(Selection { graph, body, model, strategy, regular, needs, apart, speculates, skips_inactive })
 }
 

@@ -110,7 +110,7 @@ pub struct Model {
     pub writes: Vec<Access>,
     /// Operations that may trap, and when each runs.
     pub traps: Vec<(Id, Id)>,
-    /// Bounds that keep the loop from an exit. Vector code ends for good where one no longer holds.
+    /// Bounds that keep the loop from an exit, or an index from wrapping. Vector code ends for good where one no longer holds.
     pub limits: Vec<Bound>,
     /// Other bounds. Vector code steps over the iterations where one does not hold.
     pub bounds: Vec<Bound>,

@@ -91,6 +91,16 @@ const SCEV *ArgvecScevCombine(ArgvecUnit *Unit, LLVMOpcode Opcode, Type *Result,
   }
 }
 
+// The recurrence that `Predicate` says does not wrap, if it is of that kind.
+const SCEV *ArgvecPredicateCounter(const SCEVPredicate *Predicate, bool *Signed, bool *Unsigned) {
+  const auto *Wrap = dyn_cast<SCEVWrapPredicate>(Predicate);
+  if (!Wrap)
+    return nullptr;
+  *Signed = Wrap->getFlags() & SCEVWrapPredicate::IncrementNSSW;
+  *Unsigned = Wrap->getFlags() & SCEVWrapPredicate::IncrementNUSW;
+  return Wrap->getExpr();
+}
+
 void ArgvecScevUnknowns(const SCEV *S, ArgvecList Out) {
   SCEVExprContains(S, [&](const SCEV *Part) {
     if (isa<SCEVUnknown>(Part))

@@ -65,7 +65,8 @@ fn last_turn(flow: &Flow, Prepared { selection, plan, expanded, .. }: &Prepared)
     let mut ahead = Ahead::new(flow, selection, plan, expanded);
     model.limits.iter().fold(last, |last, limit| {
         let (holds, further) = window::reach(&mut ahead, limit, flow.number(0));
-        flow.select(holds, flow.min(flow.plus(flow.min(further, flow.number(i64::MAX)), 1), last), flow.number(0))
+        let turns = flow.divide(flow.plus(flow.min(further, flow.number(i64::MAX)), 1), model.unroll);
+        flow.select(holds, flow.min(turns, last), flow.number(0))
     })
 }
 

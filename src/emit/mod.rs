@@ -20,7 +20,7 @@ mod window;
 
 use crate::analysis::Selection;
 use crate::expr::{Affine, Node, Step};
-use crate::llvm::{Block, Location, Predicate, Scev, Value};
+use crate::llvm::{Block, Location, Scev, Value};
 use crate::plan::Plan;
 use flow::Flow;
 use std::collections::HashMap;
@@ -35,7 +35,7 @@ pub struct Prepared<'a> {
     preheader: Block,
     location: Option<Location>,
     expanded: Expanded,
-    /// Each is true if something that the analysis took for granted does not hold.
+    /// Each is true if something that the loop's count rests on does not hold.
     failures: Vec<Value>,
     phis: usize,
 }
@@ -58,11 +58,10 @@ impl<'a> Prepared<'a> {
         for scev in wanted {
             expanded.entry(scev).or_insert_with(|| graph.unit.expand(scev, preheader.terminator()));
         }
-        let predicates: Vec<Predicate> =
-            body.predicates.iter().copied().chain(graph.predicates(&needs.nodes)).collect();
-        let failures = predicates
-            .into_iter()
-            .map(|predicate| graph.unit.expand_failure(predicate, preheader.terminator()))
+        let failures = body
+            .predicates
+            .iter()
+            .map(|&predicate| graph.unit.expand_failure(predicate, preheader.terminator()))
             .collect();
         Self { location: graph.subject.location(), selection, plan, preheader, expanded, failures, phis }
     }

@@ -65,10 +65,21 @@ impl Graph<'_> {
         if let Some(fixed) = self.fixed(scev) {
             return fixed;
         }
-        let Some((recurrence, predicates)) = self.unit.assume_affine(scev, self.subject) else { return address };
-        let Some(affine) = self.affine(recurrence) else { return address };
-        self.no_wrap.extend(predicates.into_iter().map(|predicate| (affine, predicate)));
-        affine
+        self.without_wrapping(scev).unwrap_or(address)
+    }
+
+    /// `scev` as the affine value that it is until a narrower counter in it wraps.
+    fn without_wrapping(&mut self, scev: Scev) -> Option<Id> {
+        let (recurrence, predicates) = self.unit.assume_affine(scev, self.subject)?;
+        let (affine, mut conditions) = (self.affine(recurrence)?, Vec::new());
+        for predicate in predicates {
+            let (counter, signed, unsigned) = predicate.no_wrap()?;
+            let counter = self.affine(counter).filter(|&counter| self.as_counter(counter).is_some())?;
+            let orders = [(signed, Order::Signed), (unsigned, Order::Unsigned)].into_iter().filter(|order| order.0);
+            conditions.extend(orders.map(|(_, order)| (affine, counter, order)));
+        }
+        self.no_wrap.extend(conditions);
+        Some(affine)
     }
 
     /// What memory holds at `address`.

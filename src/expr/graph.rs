@@ -2,7 +2,7 @@
 
 use super::{Op, Order, Outcomes};
 use crate::analysis::address::Address;
-use crate::llvm::{Loop, Predicate, Scev, Type, Unit, Value};
+use crate::llvm::{Loop, Scev, Type, Unit, Value};
 use std::collections::{BTreeSet, HashMap};
 
 /// A node of a [`Graph`]. Operands have smaller ids than their users, and ids follow program order.
@@ -81,8 +81,8 @@ pub struct Graph<'a> {
     pub subject: Loop,
     /// Strides that are taken to have a value. The rewritten loop tests them first.
     pub assumed_steps: Vec<(Scev, u64)>,
-    /// What must hold for a moving address to be affine.
-    pub(super) no_wrap: Vec<(Id, Predicate)>,
+    /// Addresses that are affine only while a counter does not wrap in an order.
+    pub no_wrap: Vec<(Id, Id, Order)>,
     entries: Vec<Entry>,
     ids: HashMap<(Node, Type), Id>,
 }
@@ -245,11 +245,6 @@ impl<'a> Graph<'a> {
             Some((Op::SExt | Op::FPExt, &[narrow])) if self.ty(narrow).is_lane() => self.narrowest(narrow, order),
             _ => (key, if order == Order::Either { Order::Unsigned } else { order }),
         }
-    }
-
-    /// What must be tested before the loop for the nodes to mean what they say.
-    pub fn predicates(&self, nodes: &BTreeSet<Id>) -> impl Iterator<Item = Predicate> {
-        self.no_wrap.iter().filter(|(id, _)| nodes.contains(id)).map(|&(_, predicate)| predicate)
     }
 }
 

@@ -15,6 +15,7 @@ unsafe extern "C" {
     fn ArgvecScevAffine(unit: &Unit, scev: Scev, subject: Loop, start: &mut Scev, step: &mut Scev) -> bool;
     fn ArgvecScevAssumeAffine(unit: &Unit, scev: Scev, subject: Loop, predicates: List) -> *mut c_void;
     fn ArgvecScevCombine(unit: &Unit, opcode: Opcode, result: Type, operands: *const Scev) -> *mut c_void;
+    fn ArgvecPredicateCounter(predicate: Predicate, signed: &mut bool, unsigned: &mut bool) -> *mut c_void;
     fn ArgvecScevUnknowns(scev: Scev, unknowns: List);
     fn ArgvecScevGiven(unit: &Unit, scev: Scev, unknown: Scev, value: u64) -> Scev;
     fn ArgvecScevMaximum(unit: &Unit, scev: Scev) -> u64;
@@ -36,6 +37,18 @@ pub struct Scev(*mut c_void);
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[repr(transparent)]
 pub struct Predicate(*mut c_void);
+
+impl Predicate {
+    /// The counter that must not wrap, whether as a signed number, and whether as an unsigned one.
+    pub fn no_wrap(self) -> Option<(Scev, bool, bool)> {
+        let (mut signed, mut unsigned) = (false, false);
+        Some((
+            ffi::optional(Scev, unsafe { ArgvecPredicateCounter(self, &mut signed, &mut unsigned) })?,
+            signed,
+            unsigned,
+        ))
+    }
+}
 
 impl Scev {
     /// The expression's type.
@@ -130,7 +143,7 @@ impl Unit {
         unsafe { ArgvecScevExpand(self, scev, before) }
     }
 
-    /// Emits a test that is true where `predicate` fails.
+    /// Emits a test that is true where `predicate` fails. It must be one that [`Unit::assume_last_iteration`] gave.
     pub fn expand_failure(&self, predicate: Predicate, before: Value) -> Value {
         unsafe { ArgvecPredicateExpand(self, predicate, before) }
     }
