@@ -98,6 +98,10 @@ void ArgvecWeighBranch(Instruction *Branch, unsigned Taken, unsigned NotTaken) {
   Branch->setMetadata(LLVMContext::MD_prof, MDBuilder(Branch->getContext()).createBranchWeights(Taken, NotTaken));
 }
 
+void ArgvecMarkUnpredictable(Instruction *Select) {
+  Select->setMetadata(LLVMContext::MD_unpredictable, MDBuilder(Select->getContext()).createUnpredictable());
+}
+
 // Turns a slot that is only loaded and stored into SSA values, in time that depends on its uses alone.
 void ArgvecPromote(AllocaInst *Slot) {
   SmallVector<Instruction *> Accesses;

@@ -91,12 +91,17 @@ impl<'e> Ahead<'e> {
     }
 
     /// How many iterations after a vector's first the iteration in `lane` comes.
-    pub fn iteration_in(&self, lane: u32) -> u32 {
+    fn iteration_in(&self, lane: u32) -> u32 {
         if self.descends { self.plan.lanes - 1 - lane } else { lane }
     }
 
     /// The vectors of the iterations from `at` on.
     pub fn at(&self, at: Value) -> Lanes<'_> {
+        self.within(Start { block: at, skipped: 0 })
+    }
+
+    /// The same for one vector of a block.
+    pub fn within(&self, at: Start) -> Lanes<'_> {
         Lanes { ahead: self, at, values: HashMap::new(), records: Vec::new() }
     }
 
@@ -120,10 +125,19 @@ pub fn advance(flow: &Flow, value: Value, amount: Value) -> Value {
     if value.ty().scalar().is_pointer() { flow.offset(value, amount) } else { flow.add(value, amount) }
 }
 
+/// A vector's first iteration. The constant stays apart so that a block's loads share one address register.
+#[derive(Clone, Copy)]
+pub struct Start {
+    /// The first iteration of its block.
+    pub block: Value,
+    /// The iterations from there.
+    pub skipped: u32,
+}
+
 /// One vector of iterations.
 pub struct Lanes<'a> {
     ahead: &'a Ahead<'a>,
-    at: Value,
+    at: Start,
     values: HashMap<Id, Value>,
     /// The records loaded so far, by the field that each load starts or ends with.
     records: Vec<(Id, records::Records)>,
@@ -151,10 +165,11 @@ impl Lanes<'_> {
             }
             _ => {
                 let step = self.ahead.start_and_step(id).1;
-                let turns: Vec<Value> =
-                    (0..plan.lanes).map(|lane| step.ty().constant(self.ahead.iteration_in(lane).into())).collect();
+                let turns: Vec<Value> = (0..plan.lanes)
+                    .map(|lane| step.ty().constant((self.at.skipped + self.ahead.iteration_in(lane)).into()))
+                    .collect();
                 let distances = flow.mul(flow.splat(step, plan.lanes), Value::vector(&turns));
-                advance(flow, flow.splat(flow.freeze(self.ahead.counter(id, self.at)), plan.lanes), distances)
+                advance(flow, flow.splat(flow.freeze(self.ahead.counter(id, self.at.block)), plan.lanes), distances)
             }
         };
         self.values.insert(id, value);

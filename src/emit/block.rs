@@ -1,6 +1,6 @@
 //! What is asked of a whole block: its best key, lane by lane, and whether a condition holds anywhere in it.
 
-use super::ahead::{Ahead, Lanes};
+use super::ahead::{Ahead, Lanes, Start};
 use super::operation::{pick, worst};
 use super::records;
 use crate::analysis::{Contest, Stream};
@@ -78,6 +78,21 @@ impl Keys {
         self.convert(ahead, self.guarded(ahead, lanes))
     }
 
+    /// Whether the key in every lane of `best` surely came from an iteration. A lane in which none took part, or all
+    /// were NaN, looks like one with the worst key.
+    pub fn is_real(&self, ahead: &Ahead, best: Value) -> Value {
+        if self.is_total() {
+            return ahead.flow.word.int(1).constant(1);
+        }
+        let [best, nothing] = [best, self.nothing].map(|keys| ahead.flow.extract(keys, 0));
+        super::operation::compare(ahead.flow, self.order, self.extreme.better(), best, nothing)
+    }
+
+    /// Whether every iteration has a key that counts.
+    pub fn is_total(&self) -> bool {
+        self.order != Order::Float && self.guard == Graph::TRUE
+    }
+
     /// The lanes that take part and whose key equals `best`, which is in the keys' own order.
     pub fn equal(&self, ahead: &Ahead, lanes: &mut Lanes, best: Value) -> Value {
         let equal = super::operation::compare(ahead.flow, self.order, Outcomes::EQUAL, lanes.get(self.key), best);
@@ -131,7 +146,7 @@ impl Keys {
         let part = |index: u32| {
             let keys = block.starts.iter().map(|&at| {
                 let fields = flow.freeze(records::load_part(ahead, stream, at, index * lanes, lanes));
-                self.guarded(ahead, &mut ahead.at(at).with(stream.value, fields))
+                self.guarded(ahead, &mut ahead.within(at).with(stream.value, fields))
             });
             combine(keys.collect())
         };
@@ -163,16 +178,16 @@ fn tree(mut values: Vec<Value>, combine: impl Fn(Value, Value) -> Value) -> Valu
 
 /// The vectors of one block.
 pub struct Vectors<'a> {
-    starts: Vec<Value>,
+    starts: Vec<Start>,
     lanes: Vec<Lanes<'a>>,
 }
 
 impl<'a> Vectors<'a> {
     /// The `size` iterations from `at` on.
     pub fn new(ahead: &'a Ahead, at: Value, size: u32) -> Self {
-        let starts: Vec<Value> =
-            (0..size).step_by(ahead.plan.lanes as usize).map(|skipped| ahead.flow.plus(at, skipped)).collect();
-        Self { lanes: starts.iter().map(|&start| ahead.at(start)).collect(), starts }
+        let starts: Vec<Start> =
+            (0..size).step_by(ahead.plan.lanes as usize).map(|skipped| Start { block: at, skipped }).collect();
+        Self { lanes: starts.iter().map(|&start| ahead.within(start)).collect(), starts }
     }
 
     /// Whether `condition` may hold in some iteration. It errs towards true.
@@ -208,7 +223,7 @@ impl<'a> Vectors<'a> {
                     None => keys.convert(ahead, keys.best(ahead, self)),
                 });
                 reduced.push(((key, order, extreme), best));
-                let passes = signed(ahead.at(self.starts[0]).with(keys.key, best).get(term));
+                let passes = signed(ahead.within(self.starts[0]).with(keys.key, best).get(term));
                 match keys.estimate {
                     Some(Estimate::KeepingNan) => flow.or(passes, is_unordered(ahead, best, best)),
                     None if order == Order::Float && !holds => flow.or(passes, self.nans(ahead, key)),

@@ -3,8 +3,9 @@
 use super::ahead::Ahead;
 use super::block::Keys;
 use super::operation::{best_lane, pick};
-use crate::analysis::{Contest, Tie};
-use crate::expr::{Graph, Order};
+use super::search::winning_lane;
+use crate::analysis::Contest;
+use crate::expr::Order;
 use crate::llvm::{IntPredicate, Opcode, Value};
 
 /// The winner of the first `count` iterations, one to two vectors of them, or -1.
@@ -25,14 +26,8 @@ pub fn winner(ahead: &Ahead, contest: &Contest, count: Value) -> Value {
     }
     // One bit for each iteration, in lane order.
     let hits = flow.or(masks[0], flow.binary(Opcode::LLVMShl, masks[1], second));
-    let zeros = |name: &str| flow.intrinsic(name, flow.word, &[hits, flow.word.int(1).constant(1)]);
-    let bit = if (rule.tie == Tie::First) != ahead.descends {
-        zeros("llvm.cttz")
-    } else {
-        flow.sub(flow.number(63), zeros("llvm.ctlz"))
-    };
-    let winner = if ahead.descends { flow.sub(flow.minus(count, 1), bit) } else { bit };
-    if keys.order != Order::Float && contest.guard == Graph::TRUE {
+    let winner = winning_lane(ahead, hits, count, rule.tie);
+    if keys.is_total() {
         return winner;
     }
     flow.select(flow.compare(IntPredicate::EQ, hits, flow.number(0)), flow.number(-1), winner)

@@ -3,7 +3,7 @@
 //! One load takes whole records, from the *leader*: the field that the loop reaches first in memory. So whatever is
 //! read beyond the fields of a vector's last iteration lies in front of the next iteration's.
 
-use super::ahead::Ahead;
+use super::ahead::{Ahead, Start};
 use crate::analysis::Stream;
 use crate::llvm::{Opcode, Value};
 
@@ -34,10 +34,11 @@ pub fn lowest_address(ahead: &Ahead, address: Value, step: i64, bytes: u32) -> V
 }
 
 /// Loads `count` elements of the records of the iterations from `at` on, leaving out the first `skipped`.
-pub fn load_part(ahead: &Ahead, leader: &Stream, at: Value, skipped: u32, count: u32) -> Value {
+pub fn load_part(ahead: &Ahead, leader: &Stream, at: Start, skipped: u32, count: u32) -> Value {
     let (flow, ty) = (ahead.flow, ahead.graph.ty(leader.value));
-    let lowest = lowest_address(ahead, ahead.counter(leader.address, at), leader.step, ty.bytes());
-    let address = flow.offset(lowest, flow.number((skipped * ty.bytes()).into()));
+    let lowest = lowest_address(ahead, ahead.counter(leader.address, at.block), leader.step, ty.bytes());
+    let address =
+        flow.offset(lowest, flow.number(leader.step * i64::from(at.skipped) + i64::from(skipped * ty.bytes())));
     flow.load(ty.vector(count), address, leader.alignment.min(ty.bytes()))
 }
 
@@ -55,7 +56,7 @@ fn fits_lane(ahead: &Ahead, stream: &Stream) -> bool {
 }
 
 /// Loads the records of the iterations from `at` on, each into the segment where its lane is.
-pub fn load(ahead: &Ahead, leader: &Stream, at: Value) -> Records {
+pub fn load(ahead: &Ahead, leader: &Stream, at: Start) -> Records {
     let (lanes, count) = (ahead.plan.lanes, fields(ahead, leader));
     let Some(segment) = segment(ahead, leader) else {
         return Records { elements: load_part(ahead, leader, at, 0, lanes * count), segment: None };

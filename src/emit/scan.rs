@@ -5,10 +5,10 @@
 //!     if it may hold a hazard: end the run in front of it
 //!     in each lane: keep the best key, and the number of the block that it came from
 //! best = the best lane; block = the first (or last) block that a lane with that key names
-//! search from that block for the winner, and replay it
+//! search that block for the winner, and replay it
 //! ```
 //!
-//! No branch depends on the keys until the search, so sorted data is as fast as any. Keys without a min instruction
+//! No branch depends on the keys, so sorted data is as fast as any. Keys without a min instruction
 //! are the exception: a block is first estimated, and skipped if the estimate cannot win.
 
 use super::ahead::Ahead;
@@ -16,7 +16,7 @@ use super::block::{Keys, Vectors};
 use super::flow::Var;
 use super::operation::{best_lane, compare, pick, worst};
 use super::replay::Replay;
-use super::search::{Run, aligned_origin, find_first, find_last, sweep};
+use super::search::{Run, aligned_origin, find_blindly, sweep, sweep_vectors};
 use crate::analysis::{Contest, Scan, Tie};
 use crate::expr::{Extreme, Graph, Order, Outcomes};
 use crate::llvm::{IntPredicate, Value};
@@ -55,7 +55,7 @@ pub fn emit(ahead: &Ahead, replay: &Replay, scan: &Scan, champions: &[(Var, Valu
     let (end, ended, done) = (flow.var("end", run.from), flow.label("ended"), flow.label("scanned"));
     let (origin, is_short) = (aligned_origin(ahead, run.from), flow.fewer(run.from, run.to, plan.block));
     let scan_vectors = || {
-        sweep(ahead, "vector", run, run.from, plan.lanes, |at, _| {
+        sweep_vectors(ahead, "vector", run, false, |at| {
             let mut lanes = ahead.at(at);
             if scan.hazard != Graph::FALSE {
                 flow.goto_if(flow.any(lanes.get(scan.hazard)), done);
@@ -72,7 +72,7 @@ pub fn emit(ahead: &Ahead, replay: &Replay, scan: &Scan, champions: &[(Var, Valu
             if scan.hazard != Graph::FALSE {
                 flow.when(block.may_hold(ahead, scan.hazard), || {
                     flow.goto_if(flow.compare(IntPredicate::EQ, before, origin), done);
-                    flow.set(end, before);
+                    flow.set(end, flow.max(before, flow.plus(run.from, plan.block)));
                     flow.goto(ended);
                 });
             }
@@ -105,8 +105,7 @@ impl Tracker {
         flow.splat(best_lane(flow, self.keys.order, self.keys.extreme, flow.get(self.bests)), ahead.plan.lanes)
     }
 
-    /// The winner of `run`, or -1. The search goes on past the block that was named, because a lane without any key
-    /// looks like one with the worst.
+    /// The winner of `run`, or -1.
     fn winner(&self, ahead: &Ahead, run: Run, origin: Value, is_short: Value, champion: Option<Var>) -> Value {
         let (flow, keys) = (ahead.flow, self.keys);
         let (winner, none) = (flow.var("winner", flow.number(-1)), flow.label("searched"));
@@ -119,16 +118,23 @@ impl Tracker {
         }
         let best = self.overall(ahead);
         champion.into_iter().for_each(|champion| flow.set(champion, best));
-        let start = flow.var("start", if self.tie == Tie::First { run.from } else { run.to });
-        flow.when(flow.not(is_short), || flow.set(start, self.block_of(ahead, best, run, origin)));
-        let (best, find) = (keys.convert(ahead, best), if self.tie == Tie::First { find_first } else { find_last });
-        flow.set(winner, find(ahead, run, flow.get(start), none, &|mut lanes| keys.equal(ahead, &mut lanes, best)));
+        let (from, to) = (flow.var("from", run.from), flow.var("to", run.to));
+        flow.when(flow.not(is_short), || {
+            let (block, is_named) = (self.block_of(ahead, best, run, origin), keys.is_real(ahead, best));
+            flow.set(from, flow.select(is_named, block.from, run.from));
+            flow.set(to, flow.select(is_named, block.to, run.to));
+        });
+        let (best, searched) = (keys.convert(ahead, best), Run { from: flow.get(from), to: flow.get(to) });
+        flow.set(
+            winner,
+            find_blindly(ahead, searched, self.tie, none, &|mut lanes| keys.equal(ahead, &mut lanes, best)),
+        );
         flow.place(none);
         flow.get(winner)
     }
 
-    /// The start of the first block that holds `best`, or the end of the last.
-    fn block_of(&self, ahead: &Ahead, best: Value, run: Run, origin: Value) -> Value {
+    /// The first or last block that holds `best`.
+    fn block_of(&self, ahead: &Ahead, best: Value, run: Run, origin: Value) -> Run {
         let (flow, size, sources) = (ahead.flow, ahead.plan.block, ahead.flow.get(self.sources));
         let extreme = if self.tie == Tie::First { Extreme::Min } else { Extreme::Max };
         let has_best = compare(flow, self.keys.order, Outcomes::EQUAL, flow.get(self.bests), best);
@@ -144,8 +150,12 @@ impl Tracker {
         };
         let number = flow.resize(best_lane(flow, Order::Unsigned, extreme, named), flow.word);
         let start = flow.add(origin, flow.mul(number, flow.number(size.into())));
-        let start = flow.intrinsic("llvm.smax", flow.word, &[start, run.from]);
-        if self.tie == Tie::First { start } else { flow.min(flow.plus(start, size), run.to) }
+        let from = flow.intrinsic(
+            "llvm.smax",
+            flow.word,
+            &[flow.intrinsic("llvm.smin", flow.word, &[start, flow.minus(run.to, size)]), run.from],
+        );
+        Run { from, to: flow.plus(from, size) }
     }
 }
 

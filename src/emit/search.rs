@@ -3,7 +3,8 @@
 
 use super::ahead::{Ahead, Lanes};
 use super::records;
-use crate::llvm::{Block, Value};
+use crate::analysis::Tie;
+use crate::llvm::{Block, IntPredicate, Value};
 
 /// The iterations `from..to`.
 #[derive(Clone, Copy)]
@@ -29,6 +30,53 @@ pub fn sweep(ahead: &Ahead, name: &str, run: Run, origin: Value, size: u32, visi
     });
 }
 
+/// Visits `run` vector by vector, from its start or its end. The first step is the short one.
+pub fn sweep_vectors(ahead: &Ahead, name: &str, run: Run, backwards: bool, visit: impl FnOnce(Value)) {
+    let (flow, lanes) = (ahead.flow, ahead.plan.lanes);
+    let (last, whole) = (flow.minus(run.to, lanes), flow.round_down(flow.minus(flow.sub(run.to, run.from), 1), lanes));
+    let (first, end, step) =
+        if backwards { (last, run.from, -i64::from(lanes)) } else { (run.from, last, lanes.into()) };
+    let (at, grid) =
+        (flow.var("at", first), flow.var("grid", if backwards { flow.add(end, whole) } else { flow.sub(end, whole) }));
+    flow.repeat(name, || {
+        visit(flow.get(at));
+        let again = flow.compare(IntPredicate::NE, flow.get(grid), end);
+        flow.set(grid, flow.plus(flow.get(grid), step));
+        flow.set(at, flow.get(grid));
+        again
+    });
+}
+
+/// The first or last iteration of a short `run` that passes `test`. Jumps to `none` if there is none. It looks at
+/// every vector, which costs less than a branch that cannot be predicted.
+pub fn find_blindly(ahead: &Ahead, run: Run, tie: Tie, none: Block, test: &dyn Fn(Lanes) -> Value) -> Value {
+    let flow = ahead.flow;
+    let (hit, bits) = (flow.var("hit", run.from), flow.var("bits", flow.word.zero()));
+    sweep_vectors(ahead, "search", run, tie == Tie::First, |at| {
+        let mask = flow.resize(flow.lane_bits(test(ahead.at(at))), flow.word);
+        let is_miss = flow.compare(IntPredicate::EQ, mask, flow.word.zero());
+        for (var, new) in [(hit, at), (bits, mask)] {
+            let kept = flow.select(is_miss, flow.get(var), new);
+            kept.mark_unpredictable();
+            flow.set(var, kept);
+        }
+    });
+    flow.goto_if(flow.compare(IntPredicate::EQ, flow.get(bits), flow.word.zero()), none);
+    flow.add(flow.get(hit), winning_lane(ahead, flow.get(bits), flow.number(ahead.plan.lanes.into()), tie))
+}
+
+/// The first or last of `count` iterations whose bit is set. The bits are in lane order, and one is set.
+pub fn winning_lane(ahead: &Ahead, bits: Value, count: Value, tie: Tie) -> Value {
+    let flow = ahead.flow;
+    let zeros = |name: &str| flow.intrinsic(name, flow.word, &[bits, flow.word.int(1).constant(1)]);
+    let bit = if (tie == Tie::First) != ahead.descends {
+        zeros("llvm.cttz")
+    } else {
+        flow.sub(flow.number(63), zeros("llvm.ctlz"))
+    };
+    if ahead.descends { flow.sub(flow.minus(count, 1), bit) } else { bit }
+}
+
 /// The latest iteration, no later than `from`, at which the loads of the widest stream are aligned.
 pub fn aligned_origin(ahead: &Ahead, from: Value) -> Value {
     let (flow, lanes) = (ahead.flow, ahead.plan.lanes);
@@ -49,11 +97,10 @@ pub fn aligned_origin(ahead: &Ahead, from: Value) -> Value {
     )
 }
 
-/// How many iterations lie in front of the earliest set lane, or behind the latest.
-fn unset_lanes(ahead: &Ahead, mask: Value, from_the_end: bool) -> Value {
-    let (flow, name) = (ahead.flow, if from_the_end == ahead.descends { "llvm.cttz" } else { "llvm.ctlz" });
-    let bits = flow.lane_bits(mask);
-    flow.resize(flow.intrinsic(name, bits.ty(), &[bits, flow.word.int(1).constant(1)]), flow.word)
+/// The first or last set lane of a vector's mask.
+fn set_lane(ahead: &Ahead, mask: Value, tie: Tie) -> Value {
+    let flow = ahead.flow;
+    winning_lane(ahead, flow.resize(flow.lane_bits(mask), flow.word), flow.number(ahead.plan.lanes.into()), tie)
 }
 
 /// The first iteration of `run` that passes `test`, which none before `start` does. Jumps to `none` if there is none.
@@ -70,14 +117,14 @@ pub fn find_first(ahead: &Ahead, run: Run, start: Value, none: Block, test: &dyn
     });
     flow.goto(none);
     flow.place(found);
-    flow.add(hit.0, unset_lanes(ahead, hit.1, false))
+    flow.add(hit.0, set_lane(ahead, hit.1, Tie::First))
 }
 
-/// The last iteration of `run` that passes `test`, which none from `end` on does. Jumps to `none` if there is none.
-pub fn find_last(ahead: &Ahead, run: Run, end: Value, none: Block, test: &dyn Fn(Lanes) -> Value) -> Value {
+/// The last iteration of `run` that passes `test`. Jumps to `none` if there is none.
+pub fn find_last(ahead: &Ahead, run: Run, none: Block, test: &dyn Fn(Lanes) -> Value) -> Value {
     let (flow, lanes) = (ahead.flow, ahead.plan.lanes);
-    let (found, first_end, next) = (flow.label("found"), flow.plus(run.from, lanes), flow.var("next", end));
-    let mut hit = (end, end);
+    let (found, first_end, next) = (flow.label("found"), flow.plus(run.from, lanes), flow.var("next", run.to));
+    let mut hit = (run.to, run.to);
     flow.repeat("last", || {
         let at = flow.minus(flow.max(flow.get(next), first_end), lanes);
         hit = (at, test(ahead.at(at)));
@@ -87,5 +134,5 @@ pub fn find_last(ahead: &Ahead, run: Run, end: Value, none: Block, test: &dyn Fn
     });
     flow.goto(none);
     flow.place(found);
-    flow.sub(flow.plus(hit.0, lanes - 1), unset_lanes(ahead, hit.1, true))
+    flow.add(hit.0, set_lane(ahead, hit.1, Tie::Last))
 }

@@ -168,7 +168,7 @@ fn trim(driver: &Driver, ahead: &Ahead, guard: Id, run: Run, resume: Value) -> R
     let from = find_first(ahead, run, run.from, driver.advance, &|mut lanes| lanes.get(guard));
     let to = match ahead.selection.speculates {
         true => flow.add(from, within_pages(ahead, guard, from, flow.sub(run.to, from))),
-        false => flow.plus(find_last(ahead, run, run.to, driver.advance, &|mut lanes| lanes.get(guard)), 1),
+        false => flow.plus(find_last(ahead, run, driver.advance, &|mut lanes| lanes.get(guard)), 1),
     };
     Run { from, to }
 }
@@ -183,7 +183,7 @@ fn trim_end(driver: &Driver, ahead: &Ahead, guard: Id, run: Run, was_active: Var
         flow.set(was_active, flow.word.int(1).constant(1));
         driver.stall_if(flow.below(run.from, first), run.from, first);
     });
-    let to = flow.plus(find_last(ahead, run, run.to, inactive, &|mut lanes| lanes.get(guard)), 1);
+    let to = flow.plus(find_last(ahead, run, inactive, &|mut lanes| lanes.get(guard)), 1);
     flow.goto(trimmed);
     flow.place(inactive);
     driver.stall(run.from, run.to);

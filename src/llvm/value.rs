@@ -19,6 +19,7 @@ unsafe extern "C" {
     fn ArgvecIntrinsicName(id: u32) -> ffi::Text<'static>;
     fn ArgvecDropAssumptions(instruction: Value);
     fn ArgvecWeighBranch(branch: Value, taken: u32, not_taken: u32);
+    fn ArgvecMarkUnpredictable(select: Value);
     fn ArgvecPromote(slot: Value);
 }
 
@@ -267,6 +268,13 @@ impl Value {
     /// Says how often a conditional branch is taken, and how often not.
     pub fn weigh_branch(self, taken: u32, not_taken: u32) {
         unsafe { ArgvecWeighBranch(self, taken, not_taken) }
+    }
+
+    /// Asks for a select to stay free of branches.
+    pub fn mark_unpredictable(self) {
+        if self.opcode().is_some() {
+            unsafe { ArgvecMarkUnpredictable(self) }
+        }
     }
 
     /// Adds an edge to a phi.

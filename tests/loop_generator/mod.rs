@@ -86,6 +86,11 @@ impl Spec {
         }
     }
 
+    /// Whether the loop has a float operation whose bits depend on how well the back end optimizes.
+    pub fn needs_full_back_end(&self) -> bool {
+        writer::is_float(self.ty) && (self.key == Key::Distance || self.update == Update::Intrinsic)
+    }
+
     /// Whether the loop is a plain recurrence with a position, which the pass has no reason to refuse.
     pub fn must_be_rewritten(&self) -> bool {
         self.extras.is_empty() && self.mutation.is_none() && self.position != Position::Unused && self.fields.0 == 1
