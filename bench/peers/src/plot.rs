@@ -46,7 +46,7 @@ pub fn plot(curves: &[Curve]) -> Result<String> {
         let speed = |power: &f64| if power.fract() == 0.0 { power.exp2().to_string() } else { String::new() };
         let mut mesh = chart.configure_mesh();
         mesh.x_desc("length").y_desc("GB/s").x_label_formatter(&length).y_label_formatter(&speed);
-        mesh.x_labels(13).max_light_lines(0).label_style(("sans-serif", 15)).draw()?;
+        mesh.x_labels(13).max_light_lines(0).light_line_style(TRANSPARENT).label_style(("sans-serif", 15)).draw()?;
         for (index, ((name, points), colour)) in curves.iter().zip(COLOURS).enumerate() {
             let style = colour.stroke_width(if index == 0 { 4 } else { 2 });
             let line = chart.draw_series(LineSeries::new(points.iter().map(point), style))?;
