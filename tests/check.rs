@@ -46,6 +46,7 @@ fn the_kernels_are_the_same_on_this_machine() {
         ("idioms.f90", 4),
         ("idioms.rs", 7),
         ("traps.c", 1),
+        ("chains.c", 8),
     ];
     for (file, at_least) in files {
         assert_eq!(assert_same(&format!("kernels/{file}"), None, Effort::Thorough, at_least), [""; 0]);
@@ -61,7 +62,7 @@ fn the_core_kernels_are_the_same_on_aarch64() {
 
 #[test]
 fn the_other_kernels_are_the_same_on_aarch64() {
-    for (file, at_least) in [("idioms.c", 15), ("idioms.cpp", 7), ("idioms.f90", 4), ("traps.c", 1)] {
+    for (file, at_least) in [("idioms.c", 15), ("idioms.cpp", 7), ("idioms.f90", 4), ("traps.c", 1), ("chains.c", 8)] {
         assert_eq!(assert_same(&format!("kernels/{file}"), TARGETS[1], Effort::Quick, at_least), [""; 0]);
     }
 }

@@ -160,3 +160,18 @@ fn inputs_that_break_a_promise_of_the_original_raise_no_alarm() {
         ["%i = fptosi float %x to i32; ret i32 %i", "%i = call i32 @llvm.fptosi.sat.i32.f32(float %x); ret i32 %i"];
     assert!(is_same("i32 @f(float %x)", converts));
 }
+
+#[test]
+fn cheap_code_generation_reads_no_more_than_the_ir() {
+    let chooses = |load| {
+        format!(
+            "%c = fcmp olt float %x, 1.0; %y = {load} float, ptr %a; %r = select i1 %c, float %y, float %x; ret float %r"
+        )
+    };
+    let cpu = if cfg!(target_arch = "x86_64") { r#""target-features"="+avx""# } else { "" };
+    let compares_last =
+        "%y = load float, ptr %a; %c = fcmp olt float %x, 1.0; %r = select i1 %c, float %y, float %x; ret float %r";
+    for body in [&chooses("load"), compares_last] {
+        assert!(is_same(&format!("float @f(ptr %a, float %x) {cpu}"), [&chooses("load volatile"), body]));
+    }
+}

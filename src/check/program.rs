@@ -6,8 +6,8 @@ use super::shape::Shape;
 use super::sites::Site;
 use super::{Effort, Error, Settings, hints, infer, instrument, isolate};
 use crate::input::{architecture, host_triple};
-use crate::llvm::Value;
 use crate::llvm::harness::{self, Symbol, Whole};
+use crate::llvm::{Opcode, Value};
 use inkwell::targets::{CodeModel, FileType, RelocMode, TargetMachine};
 use inkwell::{OptimizationLevel, module::Module};
 use std::collections::HashSet;
@@ -86,6 +86,9 @@ fn compile(
         for function in free.filter(|function| !conflicts(function)) {
             function.add_attribute("noinline");
             function.add_attribute("optnone");
+            // x86's fast instruction selector would fold such a load into a blend, which reads 16 bytes.
+            let float_loads = function.instructions().filter(|load| load.is(Opcode::LLVMLoad) && load.ty().is_float());
+            float_loads.for_each(harness::make_volatile);
         }
     }
     module.verify().map_err(|cause| Error::Build(cause.to_string()))?;

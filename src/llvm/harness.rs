@@ -411,3 +411,8 @@ pub fn is_void(ty: Type) -> bool {
 pub fn split_before(instruction: Value) -> Block {
     unsafe { ArgvecSplitBefore(instruction) }
 }
+
+/// Makes a load or store volatile.
+pub fn make_volatile(access: Value) {
+    unsafe { LLVMSetVolatile(access.0, 1) }
+}
