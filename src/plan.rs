@@ -11,6 +11,8 @@ const SCAN_PAYS: u32 = 32;
 const SCREEN_PAYS: u32 = 96;
 /// On random data, about half of all updates come this early.
 const WARM_UP: u32 = 32;
+/// Less than any threshold.
+const PROBATION: u32 = 24;
 /// The most iterations between two replays of a scan's winners.
 const LONGEST_WINDOW: u32 = 1 << 16;
 /// The most bytes in a window that is read twice, so that the first-level cache still holds it.
@@ -47,6 +49,8 @@ pub struct Shape {
     pub reads_extra: bool,
     /// Whether the iterations are counted before the loop, so that a short run can take the original.
     pub is_counted: bool,
+    /// Whether it has an exit that ordinary data takes.
+    pub may_end_soon: bool,
     /// A constant bound on the iterations.
     pub most_iterations: Option<u32>,
 }
@@ -72,6 +76,8 @@ pub struct Plan {
     pub worthwhile: u32,
     /// The most lanes in a pair of vectors that is a whole run, or 0.
     pub widest_pair: u32,
+    /// Iterations that run before anything is set up, in a loop that may well end among them.
+    pub probation: u32,
     /// Iterations that are replayed before the first vector, since updates are dense at the start.
     pub warm_up: u32,
     /// Whether blocks after the first are moved back to an aligned address.
@@ -121,7 +127,8 @@ impl Shape {
             needs_first_turn: !model.lags.is_empty()
                 || selection.speculates && needs.streams.iter().any(|stream| stream.follows_exit),
             reads_extra: selection.speculates || !needs.guards.is_empty() || is_strided,
-            is_counted: !selection.body.counted_exits.is_empty() || selection.body.last.is_some(),
+            is_counted: selection.body.last.is_some() || selection.ends_at_limit(),
+            may_end_soon: selection.ends_at_sentinel(),
             most_iterations: graph.unit.most_iterations(graph.subject).map(|turns| turns.saturating_mul(model.unroll)),
         }
     }
@@ -178,6 +185,7 @@ impl Plan {
             window,
             threshold,
             worthwhile,
+            probation: if shape.may_end_soon { PROBATION } else { 0 },
             warm_up,
             widest_pair,
             aligns: ends_anywhere,

@@ -43,6 +43,9 @@ pub struct Rule {
     pub extreme: Extreme,
     /// Which of equal keys wins.
     pub tie: Tie,
+    /// Whether a tie may do anything that keeps the best, as a tie-break does. Then the first of the best keys is
+    /// not the winner, but nothing in front of it matters.
+    pub breaks_ties: bool,
 }
 
 /// A proved contest.
@@ -151,6 +154,11 @@ fn in_case(graph: &mut Graph, part: &Part, rule: Rule, case: Case) -> Vec<Id> {
     if case == Case::Tied && order != Order::Float { graph.substitute(&decided, &[(best, key)]) } else { decided }
 }
 
+/// `condition` when the key is better than the best.
+pub fn when_better(graph: &mut Graph, rule: Rule, condition: Id) -> Id {
+    in_case(graph, &Part { befores: Vec::new(), afters: Vec::new(), event: condition }, rule, Case::Better)[0]
+}
+
 /// The conditions that steer the state in `roots`.
 fn steering_atoms(graph: &Graph, roots: &[Id]) -> impl Iterator<Item = Id> + use<> {
     let stateful = roots.iter().copied().filter(|&root| graph.states(root) != 0 || graph.ty(root).is_bool());
@@ -203,8 +211,11 @@ impl Judge<'_> {
             return Some(vec![Graph::TRUE; 4]);
         }
         let wins = !better.keeps_state();
-        let tie_agrees =
-            if wins && self.rule.tie == Tie::Last { tied.afters == better.afters } else { tied.keeps_state() };
+        let tie_agrees = match (wins, self.rule.tie) {
+            (true, _) if self.rule.breaks_ties => self.keeps_best(graph, tied),
+            (true, Tie::Last) => tied.afters == better.afters,
+            _ => tied.keeps_state(),
+        };
         if !worse.keeps_state() || !tie_agrees {
             return None;
         }
@@ -222,19 +233,34 @@ impl Judge<'_> {
         Some(vec![Graph::truth(wins), hazard, Graph::truth(nan_loses), Graph::truth(nan_stays)])
     }
 
+    /// `expression` on the state that `effect` leaves.
+    fn after(&self, graph: &mut Graph, effect: Effect, expression: Id) -> Id {
+        let state: Vec<(Id, Id)> = self.part.befores.iter().copied().zip(effect.afters.iter().copied()).collect();
+        graph.substitute(&[expression], &state)[0]
+    }
+
+    /// Whether the best after a tie is the best or the key, whatever breaks the tie.
+    fn keeps_best(&self, graph: &mut Graph, tied: Effect) -> bool {
+        let is_kept = |best: Id| best == self.rule.best || best == self.rule.key;
+        let pick = |graph: &Graph, best: &[Id]| {
+            graph.cone([best[0]]).into_iter().find(|&id| !is_kept(best[0]) && graph.is_atom(id))
+        };
+        let best = self.after(graph, tied, self.rule.best);
+        matches!(graph.split(&[best], &pick, &mut |_, best| is_kept(best[0]).then(Vec::new)), Ok(Some(_)))
+    }
+
     /// If `effect` is a win, when it leaves a state that is not regular.
     fn irregularity_after_win(&mut self, graph: &mut Graph, effect: Effect) -> Option<Id> {
         if effect.afters.iter().any(|&after| graph.states(after) != 0) {
             return None;
         }
-        let won: Vec<(Id, Id)> = self.part.befores.iter().copied().zip(effect.afters.iter().copied()).collect();
-        let new_best = graph.substitute(&[self.rule.best], &won)[0];
+        let new_best = self.after(graph, effect, self.rule.best);
         if new_best != effect.key && new_best != self.rule.key {
             return None;
         }
         let mut irregular = Graph::FALSE;
         for &(atom, holds) in &self.regular {
-            let after_win = graph.substitute(&[atom], &won)[0];
+            let after_win = self.after(graph, effect, atom);
             let wrong = graph.equals(after_win, !holds);
             match as_bound(graph, self.model, after_win, holds) {
                 Some(bound) => self.bounds.extend((!self.bounds.contains(&bound)).then_some(bound)),

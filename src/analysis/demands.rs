@@ -30,8 +30,8 @@ pub fn of(graph: &mut Graph, model: &Model, strategy: &Strategy, regular: &[(Id,
         }
         Strategy::Screen(loud) => (*loud, false),
     };
-    // Without a hazard, a regular state takes no exit and stays regular.
-    let speculates = strategy.may_stop() && !model.exits.is_empty();
+    // Without a hazard, a regular state takes no exit, makes its loads and stays regular.
+    let speculates = strategy.may_stop() && (!model.exits.is_empty() || model.reads_while_regular);
     let (is_trimmed, skips_inactive) = (!needs.guards.is_empty(), leaky_guard(graph, model, &needs, active).is_none());
     // A guard trims a run to any iteration, but a loop that was unrolled can only be resumed between turns.
     let has_gaps = needs.streams.iter().any(|stream| stream.has_gaps(graph));
@@ -40,31 +40,38 @@ pub fn of(graph: &mut Graph, model: &Model, strategy: &Strategy, regular: &[(Id,
         return Err(Refusal::ConditionalLoad);
     }
 
-    // A plain screen skips only iterations that store nothing, and what it reads ahead stays readable after one does.
+    // A stream behind an exit is readable because the iteration before has loaded it, whatever else held then.
     let is_anchored = |stream: &Stream| graph.as_anchored(stream.address).is_some();
+    let is_assumed = !model.bounds.is_empty() || !model.premises.is_empty() || model.reads_while_regular;
+    let is_unproved =
+        |stream: &Stream| stream.follows_exit && (is_assumed || is_anchored(stream) && !model.writes.is_empty());
+    if speculates && needs.streams.iter().any(is_unproved) {
+        return Err(Refusal::ConditionalLoad);
+    }
+
+    // A plain screen skips only iterations that store nothing, and what it reads ahead stays readable after one does.
     let is_reloaded = needs.streams.iter().any(is_anchored)
         || !model.premises.is_empty()
         || model.bounds.iter().any(|bound| model.loads(graph, bound.limit));
+    // An iteration that stores twice may restore what it found, and so be quiet with a load in between.
+    let restores = model.writes.iter().any(|write| write.instructions.len() > model.unroll as usize);
     let mut apart = Vec::new();
-    if is_scan || is_trimmed || is_reloaded || !model.fills.is_empty() || model.has_echo {
+    if is_scan || is_trimmed || is_reloaded || restores || !model.fills.is_empty() || model.has_echo {
         let reads: Vec<&Access> =
-            model.reads.iter().filter(|read| is_scan || needs.nodes.contains(&read.value)).collect();
+            model.reads.iter().filter(|read| is_scan || model.has_echo || needs.nodes.contains(&read.value)).collect();
         apart = pairs_to_test(graph, model, &reads)?;
         roots.extend(apart.iter().flat_map(|(first, second)| [first.address, second.address]));
         needs = available.gather(graph, roots)?;
     }
-    let limits = wrap_limits(graph, model, &needs)?;
+    let limits = wrap_limits(graph, model)?;
     needs.nodes.extend(limits.iter().flat_map(|limit| [limit.counter, limit.limit]));
     Ok(Demands { limits, needs, apart, speculates, skips_inactive })
 }
 
 /// Limits that end vector code where an index wraps, so that an address stops being affine.
-fn wrap_limits(graph: &mut Graph, model: &Model, needs: &Needs) -> Result<Vec<Bound>, Refusal> {
+fn wrap_limits(graph: &mut Graph, model: &Model) -> Result<Vec<Bound>, Refusal> {
     let mut limits = Vec::new();
-    // Stores are told apart from every load by their addresses.
-    for (_, counter, order) in
-        graph.no_wrap.clone().into_iter().filter(|entry| needs.nodes.contains(&entry.0) || !model.writes.is_empty())
-    {
+    for (_, counter, order) in graph.no_wrap.clone() {
         let (ty, falls) =
             (graph.ty(counter), model.step(graph, counter).filter(|&step| step != 0).ok_or(Refusal::Gather)? < 0);
         // A bound that always holds, and so ends only at the wrap.

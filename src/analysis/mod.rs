@@ -24,7 +24,7 @@ pub use overlap::Span;
 pub use refusal::Refusal;
 pub use scan::Scan;
 
-use crate::expr::{Graph, Id};
+use crate::expr::{Graph, Id, Op, Outcomes};
 use crate::llvm::{Loop, Opcode, Unit, Value};
 use demands::Demands;
 use model::Home;
@@ -72,6 +72,8 @@ pub struct Selection<'a> {
     pub model: Model,
     /// How iterations are skipped.
     pub strategy: Strategy,
+    /// For a screen, a scan that skips dense updates.
+    pub lead: Option<Scan>,
     /// Conditions on the state, with the truth that the strategy takes each to have.
     pub regular: Vec<(Id, bool)>,
     /// What the strategy computes ahead.
@@ -91,12 +93,28 @@ fn is_selecting_compare(graph: &Graph, id: Id) -> bool {
         && graph.cone([id]).into_iter().any(|part| graph.as_load(part).is_some() && graph.moves(part))
 }
 
+/// Whether `after` is `before`, or that with its unused bits cleared or filled.
+fn may_keep(graph: &Graph, before: Id, after: Id) -> bool {
+    let is_bitwise = |id: &Id| {
+        graph
+            .applied(*id)
+            .is_none_or(|(op, _)| matches!(op, Op::Trunc | Op::ZExt | Op::SExt | Op::And | Op::Mul | Op::AShr))
+    };
+    !graph.moves(after) && graph.states(after) == graph.states(before) && graph.cone([after]).iter().all(is_bitwise)
+        || after == before
+}
+
 /// Whether such a compare decides if the state that it looks at is kept.
 fn selects_an_extreme(graph: &Graph, model: &Model) -> bool {
-    model.changes.iter().filter(|change| graph.arms(change.after).contains(&change.before)).any(|change| {
-        let decides = |id: Id| graph.states(id) & graph.states(change.before) != 0 && is_selecting_compare(graph, id);
-        graph.cone([change.after]).into_iter().any(decides)
-    })
+    model
+        .changes
+        .iter()
+        .filter(|change| graph.arms(change.after).into_iter().any(|arm| may_keep(graph, change.before, arm)))
+        .any(|change| {
+            let decides =
+                |id: Id| graph.states(id) & graph.states(change.before) != 0 && is_selecting_compare(graph, id);
+            graph.cone([change.after]).into_iter().any(decides)
+        })
 }
 
 /// Whether the loop is only sums and plain reductions, which LLVM vectorizes as well as a scan would.
@@ -157,7 +175,8 @@ fn choose(mut graph: Graph, mut body: Body, mut model: Model) -> Result<Selectio
         }
     };
     model.limits.extend(limits);
-    Ok(Selection { graph, body, model, strategy, regular, needs, apart, speculates, skips_inactive })
+    let lead = if let Strategy::Screen(loud) = strategy { scan::derive_lead(&mut graph, &model, loud) } else { None };
+    Ok(Selection { lead, graph, body, model, strategy, regular, needs, apart, speculates, skips_inactive })
 }
 
 impl Selection<'_> {
@@ -203,6 +222,20 @@ impl Selection<'_> {
             && model.bounds.is_empty()
             && needs.scalars.is_empty()
             && needs.guards.is_empty()
+    }
+
+    /// Whether a limit, and not only an index that wraps, tells when the loop ends.
+    pub fn ends_at_limit(&self) -> bool {
+        self.model.limits.iter().any(|limit| self.graph.no_wrap.iter().all(|entry| entry.1 != limit.counter))
+    }
+
+    /// Whether an exit tests what the iteration loads against a fixed value.
+    pub fn ends_at_sentinel(&self) -> bool {
+        let is_ordinary = |atom: Id| {
+            let is_nan_test = self.graph.as_compare(atom).is_some_and(|compare| compare.1 == Outcomes::UNORDERED);
+            self.graph.moves(atom) && self.graph.states(atom) == 0 && !is_nan_test
+        };
+        self.graph.atoms(self.model.exits.iter().map(|exit| exit.1)).into_iter().any(is_ordinary)
     }
 
     /// Whether a run must end one iteration early. A vector of records reaches up to the next iteration's first

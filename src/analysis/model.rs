@@ -118,6 +118,8 @@ pub struct Model {
     pub premises: Vec<Id>,
     /// Float operations that the back end is free to round in more than one way.
     pub loosely_rounded: Vec<Id>,
+    /// Whether a stream's condition takes the state to be regular, so that the loop may stop loading it.
+    pub reads_while_regular: bool,
     /// Whether an iteration loads an element after storing it.
     pub rereads_element: bool,
     /// Whether a fixed address is left out of `changes` because the last iteration overwrites it.

@@ -3,7 +3,7 @@
 use super::address::Address;
 use super::model::{Body, Bound, Change, Home, Model, Sum};
 use crate::expr::{Affine, Graph, Id, Node, Op, Order, Outcomes, Step, TooManyCases};
-use crate::llvm::Scev;
+use crate::llvm::{Block, Scev};
 
 /// Takes each stride that is only known at run time to be that of a packed array, as BLAS and Fortran mostly pass.
 pub fn assume_packed(graph: &mut Graph, model: &mut Model) {
@@ -65,7 +65,11 @@ pub fn assume_limits(graph: &mut Graph, body: &mut Body, model: &mut Model) {
             model.map(|all| graph.assume(all, &[(atom, holds)]));
         }
     }
-    body.counted_exits.extend(model.exits.extract_if(.., |exit| exit.1 == Graph::FALSE).map(|exit| exit.0));
+    let avoided: Vec<Block> = model.exits.extract_if(.., |exit| exit.1 == Graph::FALSE).map(|exit| exit.0).collect();
+    // A stretch goes without the counted exits, and a stretch is what runs where an assumption fails.
+    if graph.assumed_steps.is_empty() && model.premises.is_empty() {
+        body.counted_exits.extend(avoided);
+    }
 }
 
 /// Takes a counter to differ from any one value that it is compared with, as in `if (i != skipped)`.

@@ -50,7 +50,9 @@ pub enum Refusal {
     Rounding,
     #[error("one iteration stores what another may read")]
     Dependence,
-    #[error("it can exit early, and under a sanitizer or memory tagging nothing may be read ahead")]
+    #[error(
+        "it needs reads that the original does not make (past an exit, under a guard or between fields), which a sanitizer would report"
+    )]
     Sanitized,
     #[error("vectors of {0} are no faster than scalar code on this CPU; compile for a newer one")]
     Unprofitable(String),

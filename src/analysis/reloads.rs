@@ -49,6 +49,11 @@ pub fn unlag(graph: &mut Graph, model: &mut Model) {
             .zip(step)
             .and_then(|(scev, step)| graph.affine(graph.unit.plus(scev, step.wrapping_neg())));
         let (Home::Phi(phi), Some(address)) = (change.home, earlier) else { continue };
+        // Neither would hold from the second iteration on: a lag behind a lag, or behind an index that wraps.
+        if model.lags.iter().any(|lag| lag.1 == read.value) || graph.no_wrap.iter().any(|entry| entry.0 == read.address)
+        {
+            continue;
+        }
         let lagged = Access { value: graph.load(address, phi.ty()), address, surely: Graph::TRUE, ..read.clone() };
         model.changes.remove(index);
         model.map(|all| graph.substitute(all, &[(change.before, lagged.value)]));

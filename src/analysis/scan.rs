@@ -1,6 +1,6 @@
 //! The scan: the whole state is made of independent contests, so only their winners need a replay.
 
-use super::contest::{Contest, Part, Rule, Tie, prove};
+use super::contest::{Contest, Part, Rule, Tie, prove, when_better};
 use super::model::{Home, Model};
 use super::refine::normalize_accesses;
 use crate::expr::{Extreme, Graph, Id, Order, States};
@@ -49,13 +49,39 @@ pub fn derive(graph: &mut Graph, model: &Model) -> Option<(Scan, Model)> {
     let facts: Vec<(Id, bool)> = scan.regular().filter(|fact| !model.loads(graph, fact.0)).collect();
     let mut regular = model.clone();
     for access in &mut regular.reads {
+        let when = access.when;
         [access.when, access.surely] =
             [access.when, access.surely].map(|condition| graph.assume(&[condition], &facts)[0]);
+        regular.reads_while_regular |= graph.moves(access.address) && access.when != when;
     }
     normalize_accesses(graph, &mut regular).ok()?;
     regular.bounds.extend(scan.contests.iter().flat_map(|contest| &contest.bounds));
     ((1..=MOST_CONTESTS).contains(&scan.contests.len()) && replays_safely(graph, &regular, &scan))
         .then_some((scan, regular))
+}
+
+/// For a screened loop with a tie-break, the contest of its first key. Where updates are dense, as on sorted data,
+/// a scan for that key skips to the first iteration that has the best one.
+pub fn derive_lead(graph: &mut Graph, model: &Model, loud: Id) -> Option<Scan> {
+    let is_pure =
+        model.events().next().is_none() && model.writes.is_empty() && model.traps.is_empty() && !model.commits();
+    if !is_pure || model.unroll > 1 {
+        return None;
+    }
+    let (befores, afters) = model.changes.iter().map(|change| (change.before, change.after)).unzip();
+    let part = Part { befores, afters, event: Graph::FALSE };
+    let mut firsts = rules(graph, &part).into_iter().filter(|rule| rule.tie == Tie::First);
+    let contest = firsts.find_map(|rule| prove(graph, model, &part, Rule { breaks_ties: true, ..rule }))?;
+    // That iteration runs on an older state, so a better key may load through the state only what every key does.
+    let mut stateful =
+        model.reads.iter().filter(|read| graph.states(read.address) != 0).collect::<Vec<_>>().into_iter();
+    let is_safe = stateful.all(|read| {
+        !graph.moves(read.address)
+            && (read.when == Graph::TRUE || when_better(graph, contest.rule, read.when) == Graph::FALSE)
+    });
+    let is_computed = graph.cone([loud, Graph::TRUE]).is_superset(&graph.cone([contest.rule.key, contest.guard]));
+    let is_unconditional = contest.hazard == Graph::FALSE && contest.regular.is_empty();
+    (is_safe && is_computed && is_unconditional).then(|| Scan { contests: vec![contest], hazard: Graph::FALSE })
 }
 
 /// Groups the carried values that depend on each other, or decide an event together.
@@ -86,7 +112,11 @@ fn rules(graph: &Graph, part: &Part) -> Vec<Rule> {
     let ways =
         [(Extreme::Min, Tie::First), (Extreme::Max, Tie::First), (Extreme::Min, Tie::Last), (Extreme::Max, Tie::Last)];
     let sides = sides.into_iter().take(MOST_CONTESTS);
-    sides.flat_map(|(key, best, order)| ways.map(|(extreme, tie)| Rule { key, best, order, extreme, tie })).collect()
+    sides
+        .flat_map(|(key, best, order)| {
+            ways.map(|(extreme, tie)| Rule { key, best, order, extreme, tie, breaks_ties: false })
+        })
+        .collect()
 }
 
 /// A winner is replayed on an older state than the original gave it. Whether nothing can then trap that did not.

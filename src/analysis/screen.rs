@@ -5,7 +5,7 @@
 //! only costs a replay.
 
 use super::needs::{Availability, leaky_guard};
-use super::{Refusal, is_selecting_compare, model::Model};
+use super::{Refusal, is_selecting_compare, may_keep, model::Model};
 use crate::expr::{Graph, Id, Node};
 
 /// Finds the condition under which an iteration must be replayed, and what it takes for granted of the state.
@@ -78,7 +78,9 @@ fn loudness(graph: &mut Graph, available: &Availability) -> Result<Id, Refusal> 
     // A change to something that stands still, such as a flag that is set again, may be no change.
     let is_testable = |graph: &Graph, (before, after): (Id, Id)| {
         let is_fixed = |id: Id| !graph.moves(id) && available.gather(graph, [id]).is_ok();
-        is_fixed(before) && is_fixed(after) && graph.states(before) & !graph.states(after) != 0
+        is_fixed(before)
+            && is_fixed(after)
+            && (graph.states(before) & !graph.states(after) != 0 || may_keep(graph, before, after))
     };
     let pick = |graph: &Graph, roots: &[Id]| {
         let mut atoms = Vec::new();

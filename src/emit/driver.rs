@@ -20,7 +20,7 @@ use super::replay::Replay;
 use super::search::Run;
 use super::{commit, scan, screen, window};
 use crate::analysis::Strategy;
-use crate::llvm::{Block, Value};
+use crate::llvm::{Block, IntPredicate, Value};
 use std::cell::OnceCell;
 
 /// Skipping fewer iterations than this does not pay for a stall.
@@ -47,6 +47,8 @@ pub struct Driver<'e> {
     pub advance: Block,
     /// The end of the stretch to replay.
     until: Var,
+    /// How far the last stall replayed beyond what it had to.
+    stretch: Var,
     stall: OnceCell<Block>,
 }
 
@@ -73,6 +75,9 @@ impl Driver<'_> {
 pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value, is_hopeless: Value) {
     let (flow, plan, selection) = (ahead.flow, ahead.plan, ahead.selection);
     let unroll = selection.model.unroll;
+    if plan.probation != 0 {
+        replay.stretch(flow.number(0), flow.number(plan.probation.into())).flag_loop("llvm.loop.unroll.disable");
+    }
     let last = flow.mul(last_turn, flow.number(unroll.into()));
     let champions =
         if let Strategy::Scan(scan) = &selection.strategy { scan::champions(&ahead, scan) } else { Vec::new() };
@@ -81,14 +86,15 @@ pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value, is_h
         flow,
         replay,
         last,
-        position: flow.var("position", flow.number(0)),
+        position: flow.var("position", flow.number(plan.probation.into())),
         trimmed_to: flow.var("trimmed", flow.number(0)),
         was_active: selection.needs.guards.iter().map(|_| flow.var("active", flow.word.int(1).zero())).collect(),
         advance: flow.label("advance"),
         until: flow.var("until", first_stretch),
+        stretch: flow.var("stretch", flow.number(0)),
         stall: OnceCell::new(),
     };
-    let (resumed, stretch) = (flow.var("resumed", flow.number(0)), flow.var("stretch", flow.number(0)));
+    let (resumed, stretch) = (flow.var("resumed", flow.number(0)), driver.stretch);
     let (top, open, finish) = (flow.label("top"), flow.label("window"), flow.label("finish"));
     flow.goto(top);
 
@@ -134,9 +140,19 @@ pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value, is_h
 fn skip(driver: &Driver, ahead: &mut Ahead, champions: &[(Var, Value)]) {
     let (run, resume) = window::open(driver, ahead);
     let (flow, plan, selection) = (ahead.flow, ahead.plan, ahead.selection);
+    if let Some(lead) = &selection.lead {
+        // Once in a dense spell, since a scan does not help where it is ties that are dense.
+        let is_second =
+            flow.compare(IntPredicate::EQ, flow.get(driver.stretch), flow.number(FIRST_STRETCH * (GROWTH + 1)));
+        let skip_to =
+            |winners: Vec<Value>| driver.stall_if(flow.below(winners[0], run.to), winners[0], flow.plus(winners[0], 1));
+        flow.when(is_second, || _ = scan::emit(ahead, lead, &[], run, skip_to));
+    }
     // The iteration that stops a run is among the `trouble` that follow its end.
     let (end, trouble) = match &selection.strategy {
-        Strategy::Scan(scan) => (scan::emit(ahead, &driver.replay, scan, champions, run), plan.block),
+        Strategy::Scan(scan) => {
+            (scan::emit(ahead, scan, champions, run, |winners| driver.replay.winners(winners)), plan.block)
+        }
         Strategy::Screen(loud) => (screen::emit(ahead, *loud, run), 1),
     };
     let mut skipped = Run { from: run.from, to: end };

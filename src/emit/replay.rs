@@ -97,8 +97,8 @@ impl<'e> Replay<'e> {
         self.save_state(&copy, |phi| model.sums.iter().all(|sum| sum.phi != phi));
     }
 
-    /// Runs the turns `from..to`, at least one and not the last, unless one exits.
-    pub fn stretch(&self, from: Value, to: Value) {
+    /// Runs the turns `from..to`, at least one and not the last, unless one exits. Returns the back edge.
+    pub fn stretch(&self, from: Value, to: Value) -> Value {
         let (flow, body) = (self.flow, &self.selection.body);
         // The loop's own counter keeps the body as small as the original's, so that it is unrolled as far.
         let counts = |(phi, _, step): &&(Value, Scev, Scev)| {
@@ -117,8 +117,10 @@ impl<'e> Replay<'e> {
         self.close(&copy);
         flow.set(turn, flow.plus(flow.get(turn), 1));
         let (next, end) = counter.map_or((flow.get(turn), to), |(phi, end)| (self.next_value(&copy, phi), end));
-        seal(flow.goto_if(flow.compare(IntPredicate::NE, next, end), copy.header));
+        let back_edge = flow.goto_if(flow.compare(IntPredicate::NE, next, end), copy.header);
+        seal(back_edge);
         self.save_state(&copy, |_| true);
+        back_edge
     }
 
     /// Runs the last turn, which leaves the loop; or, past a limit, every turn until one does.

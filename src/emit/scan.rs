@@ -15,7 +15,6 @@ use super::ahead::Ahead;
 use super::block::{Keys, Vectors};
 use super::flow::Var;
 use super::operation::{best_lane, compare, pick, worst};
-use super::replay::Replay;
 use super::search::{Run, aligned_origin, find_blindly, sweep, sweep_vectors};
 use crate::analysis::{Contest, Scan, Tie};
 use crate::expr::{Extreme, Graph, Order, Outcomes};
@@ -48,8 +47,14 @@ pub fn champions(ahead: &Ahead, scan: &Scan) -> Vec<(Var, Value)> {
         .collect()
 }
 
-/// Scans `run` and replays its winners. Returns where it ended: in front of a hazard, or at the end.
-pub fn emit(ahead: &Ahead, replay: &Replay, scan: &Scan, champions: &[(Var, Value)], run: Run) -> Value {
+/// Scans `run` and hands `replay` each contest's winner, or -1. Returns where it ended: in front of a hazard, or at the end.
+pub fn emit(
+    ahead: &Ahead,
+    scan: &Scan,
+    champions: &[(Var, Value)],
+    run: Run,
+    replay: impl FnOnce(Vec<Value>),
+) -> Value {
     let (flow, plan) = (ahead.flow, ahead.plan);
     let trackers: Vec<Tracker> = scan.contests.iter().map(|contest| Tracker::new(ahead, contest)).collect();
     let (end, ended, done) = (flow.var("end", run.from), flow.label("ended"), flow.label("scanned"));
@@ -86,7 +91,7 @@ pub fn emit(ahead: &Ahead, replay: &Replay, scan: &Scan, champions: &[(Var, Valu
     let winner = |(index, tracker): (usize, &Tracker)| {
         tracker.winner(ahead, scanned, origin, is_short, champions.get(index).map(|champion| champion.0))
     };
-    replay.winners(trackers.iter().enumerate().map(winner).collect());
+    replay(trackers.iter().enumerate().map(winner).collect());
     flow.place(done);
     flow.get(end)
 }

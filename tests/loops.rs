@@ -1,0 +1,136 @@
+//! Every kernel is rewritten in the way that it should be, on both targets, and the manual's examples are true.
+
+mod tools;
+
+use argvec::report::{Finding, Kind, Verdict};
+use tools::{ROOT, Shell};
+
+const TARGETS: [&str; 3] = ["--cpu x86-64-v3", "--cpu x86-64", "--target aarch64-linux-gnu"];
+
+fn loops(shell: &Shell, file: &str, target: &str) -> Vec<Finding> {
+    let json = shell.ok(&format!("argvec explain --json {target} {file}")).stdout;
+    let findings: Vec<Finding> = serde_json::from_str(&json).unwrap();
+    findings.into_iter().filter(|finding| finding.kind == Kind::Loop).collect()
+}
+
+/// Asserts that `count` functions have a candidate, and that all are scanned but the ones listed.
+#[track_caller]
+fn assert_strategies(file: &str, targets: &[&str], count: usize, screened: &[&str], refused: &[&str]) {
+    for target in targets {
+        let mut found = loops(&Shell::new(), &format!("{ROOT}/tests/kernels/{file}"), target);
+        for Finding { function, verdict, .. } in &found {
+            let is_among = |names: &[&str]| names.contains(&function.as_str());
+            let expected =
+                if is_among(refused) { None } else { Some(if is_among(screened) { "screen" } else { "scan" }) };
+            let strategy =
+                if let Verdict::Rewritten { strategy, .. } = verdict { Some(strategy.as_str()) } else { None };
+            assert_eq!(strategy, expected, "{function} with {target}: {verdict:?}");
+        }
+        found.dedup_by(|left, right| left.function == right.function);
+        assert_eq!(found.len(), count, "{file} with {target}");
+    }
+}
+
+#[test]
+fn the_core_kernels_are_scanned() {
+    assert_strategies("core.c", &TARGETS, 18, &[], &[]);
+    assert_strategies(
+        "recurrences.ll",
+        &[TARGETS[2], "--target x86_64-linux-gnu"],
+        4,
+        &[],
+        &["umin_overlapping_elements"],
+    );
+}
+
+#[test]
+fn the_idioms_are_rewritten() {
+    let screened = ["two_smallest", "best_ratio", "ties_by_second_key"];
+    assert_strategies("idioms.c", &TARGETS, 20, &screened, &["through_indices"]);
+    assert_strategies("idioms.cpp", &TARGETS, 7, &["minmax_element_i16", "max_of_pairs"], &[]);
+    assert_strategies("idioms.f90", &TARGETS, 4, &[], &[]);
+    assert_strategies("idioms.rs", &TARGETS[..2], 7, &[], &[]);
+}
+
+#[test]
+fn the_algorithms_of_libcxx_are_rewritten() {
+    let found =
+        loops(&Shell::new(), &format!("{ROOT}/tests/kernels/idioms.cpp -- -stdlib=libc++ -std=c++20"), TARGETS[0]);
+    assert_eq!(found.iter().filter(|finding| finding.is_rewritten()).count(), 7, "{found:?}");
+}
+
+#[test]
+fn other_spellings_are_rewritten_and_behave_alike() {
+    let screened = ["with_fmax", "dijkstra", "prim_reread", "else_if", "count_ties", "found_flag", "profit"];
+    assert_strategies("spellings.c", &TARGETS, 22, &screened, &[]);
+    for target in [TARGETS[0], "--quick --target aarch64-linux-gnu"] {
+        Shell::new().ok(&format!("argvec check {target} $ROOT/tests/kernels/spellings.c"));
+    }
+}
+
+#[test]
+fn finished_and_unoptimized_modules_behave_alike() {
+    let shell = Shell::new();
+    for (level, least) in [("-O3", 34), ("-O0 -Xclang -disable-O0-optnone", 37)] {
+        shell.ok(&format!(
+            "cat $ROOT/tests/kernels/{{core,idioms}}.c | clang -xc - {level} -emit-llvm -c -o kernels.bc"
+        ));
+        let rewritten = loops(&shell, "kernels.bc", "").iter().filter(|finding| finding.is_rewritten()).count();
+        assert!(rewritten >= least, "{level}: {rewritten}");
+        shell.ok("argvec check --quick kernels.bc");
+    }
+}
+
+#[test]
+fn the_manual_is_true() {
+    let (shell, page) = (Shell::new(), std::fs::read_to_string(format!("{ROOT}/docs/loops.md")).unwrap());
+    let examples: Vec<&str> = page.split("```c\n").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
+    shell.write("manual.c", format!("#include <math.h>\n#include <stdlib.h>\n{}", examples.concat()));
+    for target in TARGETS {
+        let found = loops(&shell, "manual.c", target);
+        assert!(found.len() > 10 && found.len() == examples.len(), "{found:?}");
+        for example in &examples {
+            let claim = example.lines().next().unwrap().trim_start_matches("// ");
+            let finding = found.iter().find(|finding| example.contains(&format!("{}(", finding.function))).unwrap();
+            assert!(finding.to_string().starts_with(claim), "{} with {target}: {finding}", finding.function);
+        }
+    }
+    shell.ok("argvec check --quick manual.c");
+}
+
+/// Seeing a wide load overrun an array, LLVM may delete the stores to it. Guard pages cannot show that.
+#[test]
+fn a_small_local_array_survives_reading_ahead() {
+    let shell = Shell::new();
+    shell.write(
+        "small.c",
+        "long highest(const unsigned char *text) {
+           unsigned char best = 0;
+           long at = -1;
+           for (long i = 0; text[i]; i++)
+             if (text[i] > best) best = text[i], at = i;
+           return at;
+         }
+         int main(int count, char **words) {
+           unsigned char text[60];
+           for (int i = 0; i < 59; i++) text[i] = 1 + i % 7 * count;
+           text[50] = 99, text[59] = 0;
+           return highest(text);
+         }",
+    );
+    let outcome = shell.run(
+        r#"clang -O1 -fno-inline -emit-llvm -S small.c -o - | sed s/noinline// | argvec rewrite - -S -o - | tee small.ll |
+           clang -O3 -x ir - -o small; grep -q argvec.block small.ll; ./small"#,
+    );
+    assert_eq!(outcome.code, Some(50), "{outcome:?}");
+}
+
+#[test]
+fn each_premise_is_tested() {
+    Shell::new().ok(r#"source=$ROOT/tests/kernels/pitfalls.c
+        for cpu in x86-64 x86-64-v3; do
+          clang -O2 -march=$cpu -fpass-plugin="$(argvec plugin-path)" "$source" -o plugin && timeout 20 ./plugin
+        done
+        clang -Xclang -disable-O0-optnone -emit-llvm -c "$source" -o - | argvec rewrite - -o unrotated.bc
+        clang unrotated.bc -o unrotated && timeout 20 ./unrotated"#);
+}
