@@ -95,13 +95,14 @@ fn is_selecting_compare(graph: &Graph, id: Id) -> bool {
 
 /// Whether `after` is `before`, or that with its unused bits cleared or filled.
 fn may_keep(graph: &Graph, before: Id, after: Id) -> bool {
-    let is_bitwise = |id: &Id| {
-        graph
-            .applied(*id)
-            .is_none_or(|(op, _)| matches!(op, Op::Trunc | Op::ZExt | Op::SExt | Op::And | Op::Mul | Op::AShr))
-    };
-    !graph.moves(after) && graph.states(after) == graph.states(before) && graph.cone([after]).iter().all(is_bitwise)
-        || after == before
+    let extends = matches!(graph.applied(after), Some((Op::ZExt | Op::SExt | Op::And | Op::AShr, _)));
+    let only_narrows =
+        |id: &Id| graph.applied(*id).is_none_or(|(op, _)| *id == after || matches!(op, Op::Trunc | Op::Mul));
+    after == before
+        || extends
+            && !graph.moves(after)
+            && graph.states(after) == graph.states(before)
+            && graph.cone([after]).iter().all(only_narrows)
 }
 
 /// Whether such a compare decides if the state that it looks at is kept.
