@@ -69,6 +69,19 @@ long fused_at_will(const float *a, const float *b, long n) {
   return at;
 }
 
+// Near miss: the same, in a key that is taken apart by cases.
+long fused_in_one_case(const float *a, const float *w, long n, float c, float m, float other) {
+  long at = 0;
+  // CHECK: :[[@LINE+1]]:3: remark: loop not rewritten: fast-math flags let
+  for (long i = 0; i < n; i++) {
+#pragma clang fp contract(fast)
+    int positive = w[i] > 0;
+    float key = (positive ? w[i] : c) * a[i] + 1;
+    if (key > (positive ? m : other)) other = m, m = key, at = i;
+  }
+  return at;
+}
+
 long field(const struct Small *a, long n) {
   float best = 1e9f; long at = 0;
   // CHECK: :[[@LINE+1]]:3: remark: loop rewritten: first minimum of f32 (scan

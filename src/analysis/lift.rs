@@ -249,7 +249,7 @@ impl Lifter<'_, '_> {
         let operands: Vec<Id> = operands.into_iter().map(|operand| self.operand(operand)).collect();
         let result = self.graph.apply(op, instruction.ty(), &operands);
         if super::rounding::is_loose(instruction, op) {
-            self.model.loosely_rounded.push(result);
+            self.graph.loosely_rounded.insert(result);
         }
         Some(result)
     }
@@ -263,7 +263,7 @@ impl Lifter<'_, '_> {
         let negative = self.graph.compare(Order::Float, Outcomes::LESS, argument, zero);
         self.model.effects.push(self.graph.and(self.here, negative));
         let root = self.graph.apply(Op::Intrinsic("llvm.sqrt", None), call.ty(), &[argument]);
-        self.model.loosely_rounded.extend(call.fast_math().approximates.then_some(root));
+        self.graph.loosely_rounded.extend(call.fast_math().approximates.then_some(root));
         Some(root)
     }
 

@@ -171,6 +171,7 @@ fn choose(mut graph: Graph, mut body: Body, mut model: Model) -> Result<Selectio
     let (strategy, regular, mut model, Demands { limits, needs, apart, speculates, skips_inactive }) = match scan {
         Some(scan) => scan,
         None => {
+            refine::assume_loading(&mut graph, &mut model)?;
             let (loud, regular) = screen::derive(&mut graph, &model)?;
             complete(Strategy::Screen(loud), regular, model, &mut graph)?
         }

@@ -116,8 +116,6 @@ pub struct Model {
     pub bounds: Vec<Bound>,
     /// Conditions on what stands still that the rest takes to be true.
     pub premises: Vec<Id>,
-    /// Float operations that the back end is free to round in more than one way.
-    pub loosely_rounded: Vec<Id>,
     /// Whether a stream's condition takes the state to be regular, so that the loop may stop loading it.
     pub reads_while_regular: bool,
     /// Whether an iteration loads an element after storing it.
@@ -141,9 +139,7 @@ impl Model {
         all.extend(self.lags.iter_mut().map(|lag| &mut lag.1));
         all.extend(self.sums.iter_mut().map(|sum| &mut sum.addend));
         all.extend(self.fills.iter_mut().chain(&mut self.traps).flat_map(|(first, second)| [first, second]));
-        all.extend(
-            self.exits.iter_mut().map(|exit| &mut exit.1).chain(&mut self.effects).chain(&mut self.loosely_rounded),
-        );
+        all.extend(self.exits.iter_mut().map(|exit| &mut exit.1).chain(&mut self.effects));
         all.extend(
             (self.reads.iter_mut().chain(&mut self.writes))
                 .flat_map(|access| [&mut access.value, &mut access.address, &mut access.when, &mut access.surely]),
@@ -176,6 +172,15 @@ impl Model {
     /// Whether skipped iterations still add or store something.
     pub fn commits(&self) -> bool {
         self.committed().next().is_some()
+    }
+
+    /// Simplifies the conditions of the loads by facts about the state.
+    pub fn assume_for_reads(&mut self, graph: &mut Graph, facts: &[(Id, bool)]) {
+        for read in &mut self.reads {
+            let assumed = graph.assume(&[read.when, read.surely], facts);
+            self.reads_while_regular |= graph.moves(read.address) && assumed[0] != read.when;
+            (read.when, read.surely) = (assumed[0], assumed[1]);
+        }
     }
 
     /// The truth of `atom` that can only make an exit less likely, if it decides one.

@@ -90,7 +90,7 @@ impl Availability<'_> {
             if needs.nodes.contains(&id) {
                 continue;
             }
-            if self.model.loosely_rounded.contains(&id) {
+            if graph.loosely_rounded.contains(&id) {
                 return Err(Refusal::Rounding);
             }
             if !(1..=64).contains(&graph.ty(id).bits()) || graph.ty(id).lanes().is_some() {

@@ -7,6 +7,10 @@ use crate::llvm::{Block, Scev};
 
 /// Takes each stride that is only known at run time to be that of a packed array, as BLAS and Fortran mostly pass.
 pub fn assume_packed(graph: &mut Graph, model: &mut Model) {
+    // A replay loads what lags, also where the assumption fails.
+    if !model.lags.is_empty() {
+        return;
+    }
     let accesses = || model.reads.iter().chain(&model.writes).filter(|access| graph.states(access.when) == 0);
     let strided: Vec<(Scev, Scev, u32)> = accesses()
         .filter_map(|access| match *graph.node(access.address) {
@@ -89,6 +93,20 @@ pub fn normalize_accesses(graph: &mut Graph, model: &mut Model) -> Result<(), To
         access.surely = graph.normalize(access.surely)?;
     }
     Ok(())
+}
+
+/// Takes the state to be one in which the streams are loaded, as in a loop that sets a flag and then idles.
+pub fn assume_loading(graph: &mut Graph, model: &mut Model) -> Result<(), TooManyCases> {
+    let streams: Vec<Id> = model.reads.iter().filter(|read| graph.moves(read.address)).map(|read| read.when).collect();
+    for atom in graph.atoms(streams.iter().copied()) {
+        let mut stops = |holds: bool| graph.assume(&streams, &[(atom, holds)]).contains(&Graph::FALSE);
+        let (holds, is_decisive) = (stops(false), stops(false) != stops(true));
+        if is_decisive && !graph.moves(atom) && graph.states(atom) != 0 && !model.loads(graph, atom) {
+            model.premises.push(graph.equals(atom, holds));
+            model.assume_for_reads(graph, &[(atom, holds)]);
+        }
+    }
+    normalize_accesses(graph, model)
 }
 
 /// Moves sums and element-wise stores out of the changes, and drops stores that the last iteration overwrites.

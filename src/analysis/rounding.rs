@@ -6,21 +6,30 @@
 use crate::expr::Op;
 use crate::llvm::{Opcode, Value};
 
+/// How far a value is followed through negations, extensions, selects and phis.
+const MOST_LINKS: u32 = 4;
+
 /// Whether fast-math flags leave the rounding of `instruction`, which is `op`, open.
 pub fn is_loose(instruction: Value, op: Op) -> bool {
     if !op.is_float_arithmetic() {
         return false;
     }
     let flags = instruction.fast_math();
-    let sources = || instruction.operands().map(through_sign_and_width);
     let is_arithmetic = |value: Value| Op::of(value).is_some_and(|(op, _)| op.is_float_arithmetic());
-    let adds = matches!(op, Op::FAdd | Op::FSub);
+    let is_product = |value: Value| value.is(Opcode::LLVMFMul);
     flags.approximates && matches!(op, Op::FDiv | Op::Intrinsic("llvm.sqrt", _))
-        || flags.fuses && adds && sources().any(|source| source.is(Opcode::LLVMFMul))
-        || flags.reassociates && sources().any(is_arithmetic)
+        || flags.fuses && matches!(op, Op::FAdd | Op::FSub) && may_meet(instruction, &is_product, MOST_LINKS)
+        || flags.reassociates && may_meet(instruction, &is_arithmetic, MOST_LINKS)
 }
 
-fn through_sign_and_width(value: Value) -> Value {
-    let is_transparent = value.is(Opcode::LLVMFNeg) || value.is(Opcode::LLVMFPExt);
-    if is_transparent { through_sign_and_width(value.operand(0)) } else { value }
+/// Whether an operand is of a kind, or later passes could put such a value there.
+fn may_meet(instruction: Value, is_of_kind: &impl Fn(Value) -> bool, links: u32) -> bool {
+    let is_link = |value: Value| {
+        [Opcode::LLVMFNeg, Opcode::LLVMFPExt, Opcode::LLVMSelect, Opcode::LLVMPHI]
+            .into_iter()
+            .any(|opcode| value.is(opcode))
+    };
+    let mut floats = instruction.operands().filter(|operand| operand.ty().is_float());
+    floats
+        .any(|operand| is_of_kind(operand) || links > 0 && is_link(operand) && may_meet(operand, is_of_kind, links - 1))
 }

@@ -48,12 +48,7 @@ pub fn derive(graph: &mut Graph, model: &Model) -> Option<(Scan, Model)> {
     // Conditions that load are tested after the loads, so they cannot vouch for one.
     let facts: Vec<(Id, bool)> = scan.regular().filter(|fact| !model.loads(graph, fact.0)).collect();
     let mut regular = model.clone();
-    for access in &mut regular.reads {
-        let when = access.when;
-        [access.when, access.surely] =
-            [access.when, access.surely].map(|condition| graph.assume(&[condition], &facts)[0]);
-        regular.reads_while_regular |= graph.moves(access.address) && access.when != when;
-    }
+    regular.assume_for_reads(graph, &facts);
     normalize_accesses(graph, &mut regular).ok()?;
     regular.bounds.extend(scan.contests.iter().flat_map(|contest| &contest.bounds));
     ((1..=MOST_CONTESTS).contains(&scan.contests.len()) && replays_safely(graph, &regular, &scan))

@@ -158,6 +158,7 @@ impl Lanes<'_> {
         }
         let value = match (graph.node(id), self.ahead.stream(id)) {
             (_, Some(stream)) => self.load(stream),
+            (Node::Invariant(constant), _) if graph.as_constant(id).is_some() => flow.splat(*constant, plan.lanes),
             _ if !graph.moves(id) => flow.splat(self.ahead.scalars[&id], plan.lanes),
             (Node::Apply(op, operands), _) => {
                 let operands: Vec<Value> = operands.iter().map(|&operand| self.get(operand)).collect();

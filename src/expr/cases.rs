@@ -39,6 +39,9 @@ impl Graph<'_> {
                     Node::Opaque(instruction, _) => self.opaque(instruction, operands),
                     _ => self.load(operands[0], self.ty(id)),
                 };
+                if self.loosely_rounded.contains(&id) {
+                    self.loosely_rounded.insert(changed);
+                }
                 // Folding may have spelled a compare as logic on others.
                 if self.as_compare(id).is_some() && self.as_select(changed).is_some() {
                     let known: Vec<(Id, Id)> = self

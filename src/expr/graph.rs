@@ -83,6 +83,8 @@ pub struct Graph<'a> {
     pub assumed_steps: Vec<(Scev, u64)>,
     /// Addresses that are affine only while a counter does not wrap in an order.
     pub no_wrap: Vec<(Id, Id, Order)>,
+    /// Float operations that the back end is free to round in more than one way, and what was rebuilt from them.
+    pub loosely_rounded: BTreeSet<Id>,
     entries: Vec<Entry>,
     ids: HashMap<(Node, Type), Id>,
 }
@@ -95,8 +97,8 @@ impl<'a> Graph<'a> {
 
     /// A graph with nothing but the two truth values.
     pub fn new(unit: &'a Unit, subject: Loop) -> Self {
-        let (assumed_steps, no_wrap, entries, ids) = Default::default();
-        let mut graph = Self { unit, subject, assumed_steps, no_wrap, entries, ids };
+        let (assumed_steps, no_wrap, loosely_rounded, entries, ids) = Default::default();
+        let mut graph = Self { unit, subject, assumed_steps, no_wrap, loosely_rounded, entries, ids };
         let bit = unit.function().ty().int(1);
         graph.constant(bit, 0);
         graph.constant(bit, 1);

@@ -46,6 +46,16 @@ KERNEL lags_and_wraps(const int *a, long n, uint8_t next, int key) {
   return at;
 }
 
+KERNEL lags_by_a_stride(const int *a, const int *b, long n, long stride) {
+  int best = 1 << 30, previous = 1000;
+  long at = -1;
+  for (long i = 0; i < n; i++) {
+    if (previous + b[i * stride] < best) best = previous + b[i * stride], at = i;
+    previous = a[i + stride];
+  }
+  return at;
+}
+
 // Only a winner's pointer is valid, so no loser may seem to win.
 KERNEL follows_winners(const int *a, int *const *pointers, long n) {
   int best = 1 << 30;
@@ -121,6 +131,8 @@ int main(int count, char **words) {
   assert(window_of_three(a + 8, 500 * count, 1000, 1000) == 192);
   a = hundreds(), a[300] = 1, a[5] = 2;
   assert(lags_and_wraps(a, 400 * count, 10, 1000) == 252);
+  a = hundreds(), a[401] = 1;
+  assert(lags_by_a_stride(a, hundreds(), 400 * count, stride) == 399);
 
   // The best key is near the end of the first block, and the exit in the second.
   for (int best = 20; best < 100; best++) {

@@ -201,3 +201,10 @@ int gap(const int *a, int n) {
     if (a[i] - a[i - 1] > best) best = a[i] - a[i - 1], at = i;
   return at;
 }
+
+int count_float_ties(const float *a, int n, float best) {
+  int count = 0;
+  for (int i = 0; i < n; i++)
+    if (a[i] <= best) count = a[i] == best ? count + 1 : 1, best = a[i];
+  return count;
+}

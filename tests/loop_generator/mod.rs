@@ -27,7 +27,8 @@ choices! {
     Extra {
         Mask, MaskedKey, Positive, SkipsOne, FirstFlag, Sentinel, NanBestLoses, StopsAtNan, StopsAtZero, StopsOnceGood,
         BoundsCheck, Payload, StoredPosition, Opposite, OppositeOtherwise, RunnerUp, TieBreak, Ratio, Margin,
-        CountsUpdates, Sum, Fill, Relax, RuntimeStride, BaseInMemory, LengthInMemory, NotesNegatives
+        CountsUpdates, Sum, Fill, Relax, RuntimeStride, BaseInMemory, LengthInMemory, NotesNegatives,
+        AddsPrevious, IdlesWhenDone, ReportsProgress, ChecksOffset
     }
     Mutation {
         KeepsAnotherValue, ComparesAnotherValue, ConstantKey, PositionOfLosers, PositionOnTies, MixedSignedness,

@@ -15,6 +15,8 @@ struct State {
     tally: Place,
     sum: Place,
     power: Place,
+    previous: Place,
+    is_done: Place,
 }
 
 struct Source<'s> {
@@ -171,6 +173,8 @@ impl Source<'_> {
             tally: self.w.var(&zero),
             sum: self.w.var(&number("i32", 0)),
             power: self.w.var(&number("i64", 1)),
+            previous: self.w.var(&raw),
+            is_done: self.w.var(&val("i1", "false")),
         }
     }
 
@@ -248,6 +252,19 @@ impl Source<'_> {
             let (place, least) = (self.field(&target, spec.fields.1), self.w.select(&lower, &second, &element));
             self.w.when(&if spec.has(Extra::Relax) { lower } else { val("i1", "true") }, |w| w.set(&place, &least));
         }
+        if spec.has(Extra::ReportsProgress) {
+            let progress = self.out("i64", 1);
+            self.w.set(&progress, index);
+        }
+        if spec.has(Extra::IdlesWhenDone) {
+            let is_done = self.w.get(&state.is_done);
+            self.w.leave_if(&is_done, "next");
+        }
+        if spec.has(Extra::ChecksOffset) {
+            let offset = self.w.binary("mul", index, &val("i64", "%stride"));
+            let outside = self.w.binary("icmp uge", &offset, &val("i64", "%n"));
+            self.w.leave_if(&outside, "exit");
+        }
         if spec.has(Extra::SkipsOne) {
             let skips = self.w.binary("icmp eq", index, &number("i64", 77));
             self.w.leave_if(&skips, "next");
@@ -272,7 +289,9 @@ impl Source<'_> {
         self.w.label(&loaded);
         let raw = self.w.get(&held);
         self.side_effects(state, &raw);
-        raw
+        let previous = self.w.get(&state.previous);
+        self.w.set(&state.previous, &raw);
+        if spec.has(Extra::AddsPrevious) { self.w.arithmetic("add", &raw, &previous) } else { raw }
     }
 
     fn side_effects(&mut self, state: &State, raw: &Val) {
@@ -475,8 +494,9 @@ impl Source<'_> {
             let tally = self.w.binary("add", &tally, &number("i64", 1));
             self.w.set(&state.tally, &tally);
         }
+        let is_perfect = self.is_zero(key);
+        self.w.set(&state.is_done, &is_perfect);
         if spec.has(Extra::StopsOnceGood) {
-            let is_perfect = self.is_zero(key);
             self.w.leave_if(&is_perfect, "exit");
         }
     }
