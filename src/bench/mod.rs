@@ -123,6 +123,10 @@ fn expose(module: &Module, reports: &[Report]) -> Vec<String> {
     let variables = whole.globals().into_iter().filter(|global| global.is_variable() && global.is_local());
     let exposed = names.iter().filter_map(|name| whole.symbol(name)).chain(variables);
     exposed.for_each(|symbol| symbol.set_visibility(Visibility::Exported));
+    // What is not timed need not be optimized, and the pipelines drop it once nothing outside can call it.
+    let used: HashSet<_> = names.iter().filter_map(|name| whole.symbol(name)).flat_map(check::with_callees).collect();
+    let unused = whole.definitions().filter(|function| !used.contains(function));
+    unused.for_each(|function| function.set_visibility(Visibility::Internal));
     names
 }
 
@@ -136,11 +140,11 @@ impl Bench {
         }
         let original = module.clone();
         let mut names = expose(&original, &reports);
-        let (stock, rewritten, pipeline) = (original.clone(), original.clone(), format!("default<O{level}>"));
+        let (stock, rewritten, pipeline) = (original.clone(), original.clone(), format!("globaldce,default<O{level}>"));
         let optimized = stock.run_passes(&pipeline, machine, PassBuilderOptions::create());
         optimized.map_err(|cause| Error::Build(cause.to_string()))?;
         // IR may be finished code, whose loops another round of simplification would disguise.
-        let pipeline = if *is_source { pipeline } else { format!("function(argvec),{pipeline}") };
+        let pipeline = if *is_source { pipeline } else { format!("globaldce,function(argvec),{pipeline}") };
         let findings = run_pipeline(&rewritten, Some(machine), &pipeline).map_err(Error::Build)?;
         let changed: HashSet<String> =
             findings.into_iter().filter(|found| found.is_rewritten()).map(|found| found.function).collect();

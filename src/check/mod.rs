@@ -107,7 +107,7 @@ fn defined(module: Whole, name: &str) -> Result<Symbol, Error> {
 }
 
 /// `function` and all that it calls, directly or not.
-fn with_callees(function: Symbol) -> Vec<Symbol> {
+pub(crate) fn with_callees(function: Symbol) -> Vec<Symbol> {
     let (mut all, mut seen, mut next) = (vec![function], HashSet::from([function]), 0);
     while let Some(&caller) = all.get(next) {
         let callees = caller.instructions().filter_map(harness::called).filter_map(|(callee, _)| Symbol::of(callee));
