@@ -9,9 +9,21 @@ use std::ops::Range;
 /// The cost of what must not be done.
 const PROHIBITIVE: u32 = 1 << 12;
 
+/// The bits of the narrowest vector register.
+const NARROWEST: u32 = 128;
+
 /// The greatest power of two that is at most `count` and at most `most`.
 pub fn width(count: usize, most: u32) -> usize {
     1 << count.min(most as usize).max(1).ilog2()
+}
+
+/// The width of the vectors for a chain of `bits`.
+///
+/// A function that touches wider ones must clear their upper halves before it returns or calls, and reducing them
+/// crosses halves. Outside a loop, that costs more than a few more narrow vectors do.
+pub fn vector_bits(listing: &Listing, target: &Target, bits: u32) -> u32 {
+    let is_short = bits <= 8 * NARROWEST && !listing.repeats();
+    if is_short { NARROWEST } else { target.vector_bits }
 }
 
 /// Covers `count` lanes with pieces of `width`. The last may overlap the one before.
@@ -48,7 +60,6 @@ pub fn scalar(listing: &Listing, instructions: impl IntoIterator<Item = Value>) 
 
 /// The cost of computing `tree` for each of `pieces`.
 pub fn vector(listing: &Listing, target: &Target, tree: &Tree, pieces: &[Range<usize>]) -> u32 {
-    let repeats = listing.block.terminator().successors().any(|next| next == listing.block);
     let cost = |node: &Node, piece: &Range<usize>| {
         let lanes = piece.len() as u32;
         let registers = |bits: u32| (lanes * bits).div_ceil(target.vector_bits);
@@ -71,7 +82,11 @@ pub fn vector(listing: &Listing, target: &Target, tree: &Tree, pieces: &[Range<u
                     .map_or(PROHIBITIVE, |cost| cost.clamp(least.min(PROHIBITIVE), PROHIBITIVE))
             }
             // The back end hoists the first out of the loop, and makes shuffles of the second.
-            Node::Gather(values) if repeats && values.iter().all(|&value| listing.position(value).is_none()) => 1,
+            Node::Gather(values)
+                if listing.repeats() && values.iter().all(|&value| listing.position(value).is_none()) =>
+            {
+                1
+            }
             Node::Gather(values) => {
                 let scalars = values[piece.clone()].iter().filter(|value| !value.is(Opcode::LLVMExtractElement));
                 2 + 2 * scalars.count() as u32

@@ -9,6 +9,7 @@
 
 use super::listing::{Listing, Place, is_done, pointer_of};
 use super::tree;
+use crate::emit::operation::worst;
 use crate::expr::{Extreme, Op, Order, Outcomes};
 use crate::llvm::{Opcode, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -64,6 +65,20 @@ pub fn otherwise(outcomes: Outcomes) -> Outcomes {
     !outcomes - Outcomes::UNORDERED
 }
 
+/// Against a constant, the first step is often folded into something that is no step, and so becomes the seed. This is
+/// its key, which cannot beat `seed`, and whether it always is `seed`. The key is assumed not to be NaN.
+pub fn kept_key(seed: Value, extreme: Extreme) -> Option<(Value, bool)> {
+    let (Op::Select, arms) = Op::of(seed)? else { return None };
+    let (Op::Compare(Order::Float, outcomes), compared) = Op::of(arms[0])? else { return None };
+    [(outcomes, arms[1], arms[2]), (!outcomes, arms[2], arms[1])].into_iter().find_map(|(taken, key, other)| {
+        let is_number = taken.contains(otherwise(Outcomes::empty())) && compared[1].constant_bits() == Some(0);
+        let is_better = compared[1] == other && taken.contains(extreme.better());
+        let is_worst = || other == worst(Order::Float, extreme, other.ty());
+
+        (compared[0] == key && (is_number || is_better)).then(|| (key, is_number || is_worst()))
+    })
+}
+
 impl<'a> Ladder<'a> {
     /// The longest ladder of at most `most` steps that starts with `compare`.
     pub fn climb(listing: &'a Listing, compare: Value, most: usize) -> Option<Self> {
@@ -81,6 +96,8 @@ impl<'a> Ladder<'a> {
                 roles: FxHashMap::default(),
                 resolved: FxHashMap::default(),
             };
+            ladder.keys[0] =
+                kept_key(ladder.keys[0], ladder.extreme()).filter(|kept| kept.1).map_or(ladder.keys[0], |kept| kept.0);
             let mut frontier = ladder.add(compare, 1 - seed, polarity);
             while let Some(next) = (ladder.compares.len() < most).then(|| ladder.extend(frontier)).flatten() {
                 frontier = next;

@@ -165,6 +165,11 @@ impl<'a> Listing<'a> {
         }
     }
 
+    /// Whether the block is a loop of its own.
+    pub fn repeats(&self) -> bool {
+        self.block.terminator().successors().any(|next| next == self.block)
+    }
+
     /// Whether a branch may go in front of `position`. A stack slot behind it would no longer be a static one.
     pub fn can_fork(&self, position: usize) -> bool {
         self.last_slot.is_none_or(|slot| slot < position)

@@ -94,7 +94,12 @@ impl Merge {
         let mut wide = 0;
         for run in &self.runs {
             let count = (run.bytes() / i64::from(run.lane().bytes())) as usize;
-            let most = if matches!(run.source, Source::Packed) { 16 } else { target.vector_bits / run.lane().bits() };
+            // The back end joins narrow copies anyway.
+            let bits = match run.source {
+                Source::Computed(_) => cost::vector_bits(listing, &target, 8 * run.bytes() as u32),
+                _ => target.vector_bits,
+            };
+            let most = bits / run.lane().bits();
             let pieces = cost::pieces(count, cost::width(count, most));
             if pieces.len() >= run.stores.len() {
                 return Err(Refusal::Unprofitable.into());

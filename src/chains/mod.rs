@@ -12,6 +12,7 @@ mod emit;
 mod ladder;
 mod listing;
 mod merge;
+mod narrow;
 mod overlap;
 mod refusal;
 mod runs;

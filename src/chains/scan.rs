@@ -17,6 +17,8 @@ pub const FEWEST_STEPS: usize = 6;
 const MOST_IRREGULAR: usize = 2;
 /// How far an instruction of a ladder may be from a step.
 const DEEPEST: u32 = 24;
+/// How many operations deep a value is computed ahead of its place.
+const MOST_LATE: u32 = 4;
 /// LLVM's vectorizer takes a loop over records of up to this many fields.
 const MOST_INTERLEAVED: usize = 8;
 
@@ -35,6 +37,9 @@ pub enum Seed {
 pub enum Payload {
     /// It is the best key, an integer.
     Best,
+    /// It is the best key, a float, which may be either zero: the winner's lane of a tree of keys, or the seed if
+    /// that has none.
+    FloatBest(Tree, Option<Value>),
     /// It is the winner's lane of a tree, whose first lane is the seed's.
     Lane(Tree),
     /// It is the value if the seed wins, and else the lane of a tree that starts with the first step.
@@ -44,7 +49,7 @@ pub enum Payload {
 /// How the winner's lane is found.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Search {
-    /// x86's one instruction that finds the least of eight 16-bit lanes and its position.
+    /// With x86's one instruction that finds the least of eight 16-bit lanes and its position, and else as `Bits`.
     Instruction,
     /// The lanes that equal the best become bits, and the zeros in front are counted.
     Bits,
@@ -72,6 +77,8 @@ pub struct Scan {
     pub inner: FxHashSet<Value>,
     /// Those and the keys, each after its operands: the fallback for NaNs.
     pub original: Vec<Value>,
+    /// What the original computes further down, although it needs nothing of the ladder: the seed's payloads.
+    pub late: Vec<Value>,
 }
 
 /// The candidates in a block.
@@ -151,25 +158,41 @@ fn plan(site: &Site, ladder: &mut Ladder) -> Result<(Scan, usize), Refusal> {
     let options = seeds(ladder).into_iter().map(|(seed, first)| {
         let lanes: Vec<Value> = first.into_iter().chain(ladder.keys[1..].iter().copied()).collect();
         let (extension, lanes) = without_extension(lanes);
-        let keys = Tree::new(listing, &lanes, floor);
-        let pieces = cost::even_pieces(lanes.len(), cost::width(lanes.len(), target.vector_bits / keys.lane.bits()));
+        let mut keys = Tree::new(listing, &lanes, floor);
+        let short = keys.lane_for(keys.lane);
+        // Under an extension of its own, the root would need two.
+        keys.is_short &= extension.is_none() || short == keys.lane;
+        let extension = extension.or((short != keys.lane).then_some(Opcode::LLVMSExt));
+        keys.lane = keys.lane_for(keys.lane);
+        let bits = cost::vector_bits(listing, &target, lanes.len() as u32 * keys.lane.bits());
+        let pieces = cost::even_pieces(lanes.len(), cost::width(lanes.len(), bits / keys.lane.bits()));
         let order = if extension == Some(Opcode::LLVMZExt) { Order::Unsigned } else { order };
         let price = price(listing, &target, &keys, &pieces, order) + if seed == Seed::Lane { 0 } else { 3 };
         (price, seed, extension, keys, pieces)
     });
     let (price, seed, extension, keys, pieces) = options.min_by_key(|option| option.0).ok_or(Refusal::Scattered)?;
-    let is_x86 = listing.unit.triple().starts_with("x86");
-    // Whatever has wide vectors has SSE4.1.
-    let search = match pieces[..] {
-        [Range { start: 0, end: 8 }] if is_x86 && target.vector_bits > 128 && keys.lane.bits() <= 16 => {
-            Search::Instruction
-        }
-        _ if is_x86 => Search::Bits,
-        _ => Search::Numbers,
+    let is_short = keys.lane.bits() <= 16 && pieces[0].len() >= 8;
+    let search = match listing.unit.triple().starts_with("x86") {
+        // Whatever has wide vectors has SSE4.1.
+        true if is_short && target.vector_bits > 128 => Search::Instruction,
+        true => Search::Bits,
+        false => Search::Numbers,
     };
     let (wins, extreme) = (ladder.wins, ladder.extreme());
-    let mut scan =
-        Scan { keys, extension, pieces, seed, order, wins, extreme, search, results, inner, original: Vec::new() };
+    let mut scan = Scan {
+        keys,
+        extension,
+        pieces,
+        seed,
+        order,
+        wins,
+        extreme,
+        search,
+        results,
+        inner,
+        original: Vec::new(),
+        late: Vec::new(),
+    };
 
     let mut members: Vec<usize> =
         scan.trees().flat_map(|tree| &tree.members).filter_map(|&member| listing.position(member)).collect();
@@ -182,14 +205,19 @@ fn plan(site: &Site, ladder: &mut Ladder) -> Result<(Scan, usize), Refusal> {
     scan.original = [&members[..], &ordered].concat();
     let copied: FxHashSet<Value> = scan.original.iter().copied().collect();
     let is_ready = |value: Value| !scan.inner.contains(&value) && listing.is_available(value, position);
+    let mut late = Vec::new();
     let is_current = |value: &Value| {
         !value.reads_memory() || listing.position(*value).is_some_and(|own| listing.unchanged_since(own) == floor)
     };
     let mut operands =
         scan.original.iter().flat_map(|value| value.operands()).filter(|operand| !copied.contains(operand));
-    if !(scan.inputs().all(is_ready) && operands.all(is_ready) && scan.original.iter().all(is_current)) {
+    let mut can_be_had = |value| is_computable(value, &is_ready, &mut late, MOST_LATE);
+    let has_inputs =
+        scan.inputs().all(is_ready) && operands.all(&mut can_be_had) && scan.seed_payloads().all(can_be_had);
+    if !(has_inputs && scan.original.iter().all(is_current)) {
         return Err(Refusal::Interrupted);
     }
+    scan.late = late;
     if scan.trees().any(|tree| tree.is_loose) {
         return Err(Refusal::Rounding);
     }
@@ -205,6 +233,20 @@ fn plan(site: &Site, ladder: &mut Ladder) -> Result<(Scan, usize), Refusal> {
     }
     site.permits()?;
     Ok((scan, position))
+}
+
+/// Whether `value` is ready or can be computed from what is. Adds the instructions that this takes to `late`.
+fn is_computable(value: Value, is_ready: &impl Fn(Value) -> bool, late: &mut Vec<Value>, depth: u32) -> bool {
+    if is_ready(value) || late.contains(&value) {
+        return true;
+    }
+    let is_exact = Op::of(value).is_some_and(|(op, _)| !op.is_float_arithmetic());
+    let is_computable = depth > 0
+        && is_exact
+        && value.is_speculatable()
+        && value.operands().all(|operand| is_computable(operand, is_ready, late, depth - 1));
+    late.extend(is_computable.then_some(value));
+    is_computable
 }
 
 /// The cost of computing the keys, reducing them and finding the winner.
@@ -278,24 +320,11 @@ fn seeds(ladder: &Ladder) -> Vec<(Seed, Option<Value>)> {
         return options;
     }
     options.insert(0, (Seed::Lane, Some(seed)));
-    // Against a constant, the first step is often folded into something that is no step.
     let padding = match Op::of(seed) {
         Some((Op::Pick(order, own), operands)) if order == ladder.order && own == extreme => Some(operands[0]),
-        Some((Op::Select, arms)) => match Op::of(arms[0]) {
-            Some((Op::Compare(Order::Float, outcomes), compared)) => {
-                let cases = [(outcomes, arms[1], arms[2]), (!outcomes, arms[2], arms[1])];
-                let keeps = |&(taken, key, other): &(Outcomes, Value, Value)| {
-                    let always =
-                        taken.contains(ladder::otherwise(Outcomes::empty())) && compared[1].constant_bits() == Some(0);
-                    compared[0] == key && (always || compared[1] == other && taken.contains(extreme.better()))
-                };
-                cases.into_iter().find(keeps).map(|(_, key, _)| key)
-            }
-            _ => None,
-        },
-        _ => None,
+        _ => ladder::kept_key(seed, extreme).map(|kept| kept.0),
     };
-    options.extend(padding.map(|key| (Seed::Padded(seed), Some(key))));
+    options.splice(1..1, padding.map(|key| (Seed::Padded(seed), Some(key))));
     options
 }
 
@@ -319,7 +348,7 @@ fn payload(
     floor: usize,
 ) -> Result<Payload, Refusal> {
     let lanes: Vec<Value> = (0..ladder.keys.len()).map(|winner| ladder.resolve(result, winner)).collect();
-    // The best float may be either zero, so it is computed again from the winner's position.
+
     if lanes == ladder.keys && ladder.order != Order::Float {
         return Ok(Payload::Best);
     }
@@ -331,12 +360,16 @@ fn payload(
         let numbers: Option<Vec<u64>> = lanes.iter().map(|lane| lane.constant_bits()).collect();
         numbers.is_some_and(|numbers| step_of(&numbers, result.ty().bits()).is_some())
     };
-    let whole = Tree::new(listing, &lanes, floor);
+    let (whole, is_best) = (Tree::new(listing, &lanes, floor), lanes == ladder.keys);
     if is_regular(&whole) && (is_line(&lanes) || !is_line(&lanes[1..])) {
-        return Ok(Payload::Lane(whole));
+        return Ok(if is_best { Payload::FloatBest(whole, None) } else { Payload::Lane(whole) });
     }
     let steps = Tree::new(listing, &lanes[1..], floor);
-    is_regular(&steps).then_some(Payload::SeedOr(lanes[0], steps)).ok_or(Refusal::Escapes)
+    match is_regular(&steps) {
+        true if is_best => Ok(Payload::FloatBest(steps, Some(lanes[0]))),
+        true => Ok(Payload::SeedOr(lanes[0], steps)),
+        false => Err(Refusal::Escapes),
+    }
 }
 
 /// The difference between neighbours, if it is the same throughout when integers have `bits`.
@@ -363,7 +396,7 @@ impl Scan {
 
     fn trees(&self) -> impl Iterator<Item = &Tree> {
         let payloads = self.results.iter().filter_map(|(_, payload)| match payload {
-            Payload::Lane(tree) | Payload::SeedOr(_, tree) => Some(tree),
+            Payload::Lane(tree) | Payload::SeedOr(_, tree) | Payload::FloatBest(tree, _) => Some(tree),
             Payload::Best => None,
         });
         payloads.chain([&self.keys])
@@ -372,11 +405,15 @@ impl Scan {
     /// The scalar values that the reduction is computed from.
     fn inputs(&self) -> impl Iterator<Item = Value> {
         let seed = if let Seed::Apart(seed) | Seed::Padded(seed) = self.seed { Some(seed) } else { None };
-        let payloads = self
-            .results
-            .iter()
-            .filter_map(|result| if let Payload::SeedOr(seed, _) = result.1 { Some(seed) } else { None });
-        self.trees().flat_map(Tree::inputs).chain(seed).chain(payloads)
+
+        self.trees().flat_map(Tree::inputs).chain(seed)
+    }
+
+    fn seed_payloads(&self) -> impl Iterator<Item = Value> {
+        self.results.iter().filter_map(|result| match result.1 {
+            Payload::SeedOr(seed, _) | Payload::FloatBest(_, Some(seed)) => Some(seed),
+            _ => None,
+        })
     }
 
     /// Whether LLVM's vectorizer is still to come and may take the loop around the scan, which needs no reduction at

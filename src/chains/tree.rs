@@ -1,6 +1,7 @@
 //! Scalar values that are computed alike, as one expression over lanes.
 
 use super::listing::{Access, Base, Listing, Place, is_done, pointer_of};
+use super::narrow;
 use crate::analysis::rounding;
 use crate::expr::Op;
 use crate::llvm::{Type, Value};
@@ -39,15 +40,23 @@ pub struct Tree {
     pub lane: Type,
     /// Whether the back end may round some member in more than one way.
     pub is_loose: bool,
+    /// Whether its 32-bit integers, the root too, are computed in vectors of 16-bit ones.
+    pub is_short: bool,
 }
 
 impl Tree {
     /// The expression for `lanes`, which have one type. Only loads from position `floor` on are widened.
     pub fn new(listing: &Listing, lanes: &[Value], floor: usize) -> Self {
-        let tree = Self { nodes: Vec::new(), members: Vec::new(), lane: lanes[0].ty(), is_loose: false };
+        let tree =
+            Self { nodes: Vec::new(), members: Vec::new(), lane: lanes[0].ty(), is_loose: false, is_short: false };
         let mut growth = Growth { listing, floor, tree, known: FxHashMap::default(), operations: 0 };
         growth.add(lanes.to_vec(), 0);
-        growth.tree
+        Self { is_short: narrow::fits_short(&growth.tree.nodes), ..growth.tree }
+    }
+
+    /// The type of a vector's lanes for scalars of type `ty`.
+    pub fn lane_for(&self, ty: Type) -> Type {
+        if self.is_short && narrow::is_wide(ty) { ty.int(16) } else { ty }
     }
 
     /// The node that gives the result.
@@ -154,7 +163,9 @@ impl Growth<'_> {
         let parts: Vec<Option<(Op, Vec<Value>)>> =
             lanes.iter().map(|&lane| self.listing.position(lane).and_then(|_| Op::of(lane))).collect();
         // Simplification spoils lanes whose constant is 0, 1 or a power of two, which the last two seldom both are.
-        let (model, rows) = (0..lanes.len()).rev().take(2).find_map(|model| {
+        let mut models: Vec<usize> = (0..lanes.len()).rev().take(2).collect();
+        models.sort_by_key(|&model| matches!(parts[model], Some((Op::Or | Op::Shl, _))));
+        let (model, rows) = models.into_iter().find_map(|model| {
             let (op, operands) = parts[model].as_ref()?;
             let rows = lanes.iter().zip(&parts).map(|(&lane, part)| self.row(lane, part.as_ref(), *op, operands));
             Some((model, rows.collect::<Option<Vec<_>>>()?))
@@ -176,7 +187,7 @@ impl Growth<'_> {
         let ty = lane.ty();
         let by_constant = model.len() == 2 && model[1].constant_bits().is_some();
         let row = match (part, op) {
-            (Some((own, operands)), _) if *own == op => {
+            (Some((own, operands)), _) if *own == op || op == Op::Add && lane.is_disjoint_or() => {
                 let mut row = operands.clone();
                 let exchanges = lane.is_commutative()
                     && !(self.resembles(row[0], model[0]) && self.resembles(row[1], model[1]))
@@ -195,7 +206,7 @@ impl Growth<'_> {
                 let count = operands[1].constant_bits().filter(|&count| count < ty.bits().into())?;
                 vec![operands[0], ty.constant(1 << count)]
             }
-            _ if !self.resembles(lane, model[0]) => return None,
+            _ if !self.shares_sources(lane, model[0]) => return None,
             (_, Op::Add | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr) => vec![lane, ty.zero()],
             (_, Op::Mul) => vec![lane, ty.constant(1)],
             (_, Op::And) => vec![lane, ty.constant(u64::MAX)],
@@ -208,6 +219,10 @@ impl Growth<'_> {
         first == second
             || first.opcode() == second.opcode()
                 && first.constant_bits().is_some() == second.constant_bits().is_some()
-                && same_sources(&sources(self.listing, first), &sources(self.listing, second))
+                && self.shares_sources(first, second)
+    }
+
+    fn shares_sources(&self, first: Value, second: Value) -> bool {
+        same_sources(&sources(self.listing, first), &sources(self.listing, second))
     }
 }

@@ -1,7 +1,7 @@
 //! Facts about straight-line code, and edits of it.
 
 use super::ffi::{self, List, Text};
-use super::{Block, Loop, Unit, Value};
+use super::{Block, Loop, Opcode, Unit, Value};
 use inkwell::llvm_sys::{core::*, prelude::*};
 use std::iter;
 
@@ -32,6 +32,11 @@ impl Value {
     /// Whether an instruction's first two operands may be exchanged.
     pub fn is_commutative(self) -> bool {
         unsafe { ArgvecIsCommutative(self) }
+    }
+
+    /// Whether this is an `or` of values that share no bit, which is their sum.
+    pub fn is_disjoint_or(self) -> bool {
+        self.is(Opcode::LLVMOr) && unsafe { LLVMGetIsDisjoint(self.0) } != 0
     }
 
     /// An instruction's metadata of one kind, such as `tbaa`.

@@ -1,4 +1,4 @@
-// More spellings of chains. Each kernel applies one to n records; those marked `parity` need not be rewritten.
+// More spellings of chains. Each kernel applies one to n records.
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -32,47 +32,26 @@
 #define EVEN(i) to[i] = from[2 * (i)];
 #define PREFIX(i) to[i + 1] = to[i] + from[i];
 
-// case add_32_bytes u8 u8 32 overlap
 CHAIN(add_32_bytes, uint8_t, uint8_t, 32, X32(ADD, 0))
-// case add_13_shorts u16 u16 13 overlap
 CHAIN(add_13_shorts, uint16_t, uint16_t, 13, X8(ADD, 0) X4(ADD, 8) ADD(12))
-// case add_descending u32 u32 16 overlap
 CHAIN(add_descending, uint32_t, uint32_t, 16, X16(ADD_DOWN, 0))
-// case add_8_longs u64 u64 8 overlap
 CHAIN(add_8_longs, uint64_t, uint64_t, 8, X8(ADD, 0))
-// case add_saturating u8 u8 16 overlap
 CHAIN(add_saturating, uint8_t, uint8_t, 16, X16(SATURATE, 0))
-// case larger_shorts i16 i16 16 overlap
 CHAIN(larger_shorts, int16_t, int16_t, 16, X16(LARGER, 0))
-// case larger_floats f32 f32 16 overlap
 CHAIN(larger_floats, float, float, 16, X16(LARGER, 0))
-// case reverse_bytes u8 u8 16 overlap
 CHAIN(reverse_bytes, uint8_t, uint8_t, 16, X16(REVERSE, 0))
-// case swap_bytes u8 u8 16 overlap
 CHAIN(swap_bytes, uint8_t, uint8_t, 16, X16(SWAP, 0))
-// case axpy_doubles f64 f64 8 overlap finite
 CHAIN(axpy_doubles, double, double, 8, X8(AXPY, 0))
-// case scale_by_memory u16 u16 16 overlap
 CHAIN(scale_by_memory, uint16_t, uint16_t, 16, X16(SCALE, 0))
-// case widen_bytes u8 u16 16
 CHAIN(widen_bytes, uint8_t, uint16_t, 16, X16(WIDEN, 0))
-// case weigh_by_position u32 u32 16 overlap
 CHAIN(weigh_by_position, uint32_t, uint32_t, 16, X16(WEIGH, 0))
-// case differences u8 u8 17 overlap
 CHAIN(differences, uint8_t, uint8_t, 17, X16(DELTA, 0))
-// case blend_bytes u8 u8 16 overlap
 CHAIN(blend_bytes, uint8_t, uint8_t, 16, X16(BLEND, 0))
-// case rotate_words u32 u32 16 overlap
 CHAIN(rotate_words, uint32_t, uint32_t, 16, X16(ROTATE, 0))
-// case distance_bytes u8 u8 16 overlap
 CHAIN(distance_bytes, uint8_t, uint8_t, 16, X16(DISTANCE, 0))
-// case swizzle_bytes u8 u8 16 overlap
 CHAIN(swizzle_bytes, uint8_t, uint8_t, 16, X16(SWIZZLE, 0))
-// case even_bytes u8 u8 32 overlap
 CHAIN(even_bytes, uint8_t, uint8_t, 32, X16(EVEN, 0))
-// case add_by_loop u16 u16 24 overlap
 CHAIN(add_by_loop, uint16_t, uint16_t, 24, for (int i = 0; i < 24; i++) ADD(i))
-// case prefix_sums u32 u32 9 overlap parity
 CHAIN(prefix_sums, uint32_t, uint32_t, 9, X8(PREFIX, 0))
 
 #define SCAN(name, T, per, ...)                                                \
@@ -91,99 +70,62 @@ CHAIN(prefix_sums, uint32_t, uint32_t, 9, X8(PREFIX, 0))
        for (int i = 0; i < per; i++) { K k = key; if (k op best) best = k, at = i; } \
        *out = best; return at;)
 
-// case first_max_8_i8 i8 i8 8
 FROM_FIRST(first_max_8_i8, int8_t, 8, >)
-// case last_max_8_i16 i16 i16 8
 FROM_FIRST(last_max_8_i16, int16_t, 8, >=)
-// case first_min_8_u32 u32 u32 8
 FROM_FIRST(first_min_8_u32, uint32_t, 8, <)
-// case first_min_8_f32 f32 f32 8
 FROM_FIRST(first_min_8_f32, float, 8, <)
-// case last_min_10_f32 f32 f32 10
 FROM_FIRST(last_min_10_f32, float, 10, <=)
-// case first_min_12_i16 i16 i16 12
 FROM_FIRST(first_min_12_i16, int16_t, 12, <)
-// case first_max_16_u8 u8 u8 16
 FROM_FIRST(first_max_16_u8, uint8_t, 16, >)
-// case first_max_8_f64 f64 f64 8
 FROM_FIRST(first_max_8_f64, double, 8, >)
-// case first_max_16_f64 f64 f64 16
 FROM_FIRST(first_max_16_f64, double, 16, >)
-// case first_min_8_i64 i64 i64 8 parity
 FROM_FIRST(first_min_8_i64, int64_t, 8, <)
-// case first_min_16_i64 i64 i64 16 parity
 FROM_FIRST(first_min_16_i64, int64_t, 16, <)
-// case last_min_32_u64 u64 u64 32 parity
 FROM_FIRST(last_min_32_u64, uint64_t, 32, <=)
-// case last_min_40_u16 u16 u16 40
 FROM_FIRST(last_min_40_u16, uint16_t, 40, <=)
-// case first_max_48_i8 i8 i8 48
 FROM_FIRST(first_max_48_i8, int8_t, 48, >)
-// case from_limit i32 i32 16
 FROM(from_limit, int32_t, int32_t, 16, INT32_MAX, <, a[i])
-// case from_zero u16 u16 8
 FROM(from_zero, uint16_t, uint16_t, 8, 0, >, a[i])
-// case from_constant u8 u8 16
 FROM(from_constant, uint8_t, int, 16, 100, <=, a[i])
-// case from_infinity f32 f32 16
 FROM(from_infinity, float, float, 16, -INFINITY, >, a[i])
-// case from_infinity_last f32 f32 8
 FROM(from_infinity_last, float, float, 8, INFINITY, <=, a[i])
-// case from_elsewhere i16 i16 16
 FROM(from_elsewhere, int16_t, int, 16, b[0] * 2, >=, a[i])
-// case from_elsewhere_float f32 f32 16
 FROM(from_elsewhere_float, float, float, 16, b[0], <, a[i])
-// case nan_replaces f32 f32 16
 SCAN(nan_replaces, float, 16, float best = a[0]; int at = 0;
      for (int i = 1; i < 16; i++) if (!(a[i] <= best)) best = a[i], at = i;
      *out = best; return at;)
-// case magnitude f32 f32 16
 FROM(magnitude, float, float, 16, 0, >, fabsf(a[i]))
-// case nearest_byte u8 u8 16
 FROM(nearest_byte, uint8_t, int, 16, 256, <, abs(a[i] - b[0]))
-// case nearest_float f32 f32 16 finite
 FROM(nearest_float, float, float, 16, 1e30f, <, (a[i] - b[0]) * (a[i] - b[0]))
-// case least_sum u32 u32 16
 FROM(least_sum, uint32_t, uint32_t, 16, UINT32_MAX, <, a[i] + b[i])
-// case with_penalty u16 u16 16
 FROM(with_penalty, uint16_t, int, 16, 1 << 20, <, a[i] + 3 * i)
-// case record_field i32 i32 32
 SCAN(record_field, int32_t, 32, int best = INT32_MIN, at = -1;
      for (int i = 0; i < 16; i++) if (a[2 * i + 1] > best) best = a[2 * i + 1], at = i;
      return at;)
-// case downwards i32 i32 16
 SCAN(downwards, int32_t, 16, int best = a[15], at = 15;
      for (int i = 14; i >= 0; i--) if (a[i] < best) best = a[i], at = i;
      return at;)
-// case read_again i32 i32 16
 SCAN(read_again, int32_t, 16, int at = 0;
      for (int i = 1; i < 16; i++) if (a[i] > a[at]) at = i;
      return at;)
-// case read_again_float f32 f32 12
 SCAN(read_again_float, float, 12, int at = 0;
      for (int i = 1; i < 12; i++) if (fabsf(a[i]) > fabsf(a[at])) at = i;
      *out = a[at]; return at;)
-// case by_pointer u16 u16 16
 SCAN(by_pointer, uint16_t, 16, const uint16_t *best = a;
      for (const uint16_t *p = a + 1; p < a + 16; p++) if (*p < *best) best = p;
      return best - a;)
-// case value_only f32 f32 16
 SCAN(value_only, float, 16, float best = a[0];
      for (int i = 1; i < 16; i++) if (a[i] > best) best = a[i];
      *out = best; return 0;)
-// case other_column i32 i32 16
 SCAN(other_column, int32_t, 16, int best = a[0], payload = b[0];
      for (int i = 1; i < 16; i++) if (a[i] < best) best = a[i], payload = b[i];
      return payload;)
-// case both_ends i16 i16 16
 SCAN(both_ends, int16_t, 16, int16_t low = a[0], high = a[0]; int lowest = 0, highest = 0;
      for (int i = 1; i < 16; i++) { if (a[i] < low) low = a[i], lowest = i; if (a[i] > high) high = a[i], highest = i; }
      return lowest * 256 + highest;)
-// case row_and_column u8 u8 16
 SCAN(row_and_column, uint8_t, 16, int best = -1, row = 0, column = 0;
      for (int y = 0; y < 4; y++) for (int x = 0; x < 4; x++) if (a[4 * y + x] > best) best = a[4 * y + x], row = y, column = x;
      *out = row; return column;)
-// case over_a_threshold f32 f32 16
 SCAN(over_a_threshold, float, 16, float best = a[0]; int at = 0;
      for (int i = 1; i < 16; i++) if (a[i] > best) best = a[i], at = i;
      if (best < b[0]) return -1;

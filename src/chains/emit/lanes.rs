@@ -5,7 +5,8 @@ use crate::chains::listing::{Access, DONE, pointer_of};
 use crate::chains::scan::step_of;
 use crate::chains::tree::{Node, Tree};
 use crate::emit::operation;
-use crate::llvm::{Builder, Type, Value};
+use crate::expr::Op;
+use crate::llvm::{Builder, Opcode, Type, Value};
 use std::ops::Range;
 
 /// The address at `offset` from the base of `accesses`, and the alignment that they prove for it.
@@ -63,13 +64,13 @@ fn gather(builder: &Builder, loads: &[Access]) -> Value {
 }
 
 /// Computes each node of `tree` in turn, the leaves with `leaf`.
-fn evaluate(builder: &Builder, tree: &Tree, leaf: impl Fn(&Node) -> Value) -> Value {
+fn evaluate(builder: &Builder, tree: &Tree, lane_for: impl Fn(Type) -> Type, leaf: impl Fn(&Node) -> Value) -> Value {
     let mut values: Vec<Value> = Vec::new();
     for node in &tree.nodes {
         values.push(match node {
             Node::Apply { op, sample, operands } => {
                 let operands: Vec<Value> = operands.iter().map(|&operand| values[operand]).collect();
-                operation::apply(builder, *op, sample.ty(), &operands)
+                operation::apply(builder, *op, lane_for(sample.ty()), &operands)
             }
             _ => leaf(node),
         });
@@ -80,19 +81,30 @@ fn evaluate(builder: &Builder, tree: &Tree, leaf: impl Fn(&Node) -> Value) -> Va
 /// The vector of some lanes of `tree`.
 pub fn vector(builder: &Builder, tree: &Tree, piece: &Range<usize>) -> Value {
     let lanes = piece.len() as u32;
-    evaluate(builder, tree, |node| match node {
-        Node::Same(value) => builder.splat(*value, lanes),
-        Node::Constants(values) => Value::vector(&values[piece.clone()]),
-        Node::Loads(loads) => gather(builder, &loads[piece.clone()]),
-        Node::Gather(values) => {
-            let empty = values[0].ty().vector(lanes).poison();
-            values[piece.clone()]
-                .iter()
-                .zip(0..)
-                .fold(empty, |vector, (&value, lane)| builder.insert(vector, lane, value))
-        }
-        Node::Addresses(..) | Node::Apply { .. } => unreachable!("the cost of a vector of addresses is prohibitive"),
-    })
+    let narrow = |&value: &Value| builder.cast(Opcode::LLVMTrunc, value, tree.lane_for(value.ty()));
+    let selects = matches!(tree.root(), Node::Apply { op: Op::Select, .. });
+    evaluate(
+        builder,
+        tree,
+        |ty| tree.lane_for(ty),
+        |node| match node {
+            Node::Same(value) => builder.splat(narrow(value), lanes),
+            Node::Constants(values) => Value::vector(&values[piece.clone()].iter().map(narrow).collect::<Vec<_>>()),
+            // The back end would turn storing some loaded lanes back into a masked store, which is slow on AMD's processors.
+            Node::Loads(loads) if selects => builder.freeze(gather(builder, &loads[piece.clone()])),
+            Node::Loads(loads) => gather(builder, &loads[piece.clone()]),
+            Node::Gather(values) => {
+                let empty = values[0].ty().vector(lanes).poison();
+                values[piece.clone()]
+                    .iter()
+                    .zip(0..)
+                    .fold(empty, |vector, (&value, lane)| builder.insert(vector, lane, value))
+            }
+            Node::Addresses(..) | Node::Apply { .. } => {
+                unreachable!("the cost of a vector of addresses is prohibitive")
+            }
+        },
+    )
 }
 
 /// The lane of `tree` whose number is the `i64` in `index`.
@@ -101,18 +113,23 @@ pub fn lane(builder: &Builder, tree: &Tree, index: Value) -> Value {
         let offsets: Vec<Value> = offsets.into_iter().map(|offset| builder.number(offset)).collect();
         builder.offset(pointer, constant(builder, &offsets, index))
     };
-    evaluate(builder, tree, |node| match node {
-        Node::Same(value) => *value,
-        Node::Constants(values) => constant(builder, values, index),
-        Node::Addresses(first, offsets) => offset(*first, offsets.clone()),
-        Node::Loads(loads) => {
-            let offsets = loads.iter().map(|load| load.start() - loads[0].start()).collect();
-            let alignment = loads.iter().map(|load| load.instruction.alignment()).min().unwrap_or(1);
-            let address = offset(pointer_of(loads[0].instruction), offsets);
-            annotate(builder.load(loads[0].value.ty(), address, alignment), loads, false)
-        }
-        Node::Gather(_) | Node::Apply { .. } => unreachable!("a payload gathers nothing"),
-    })
+    evaluate(
+        builder,
+        tree,
+        |ty| ty,
+        |node| match node {
+            Node::Same(value) => *value,
+            Node::Constants(values) => constant(builder, values, index),
+            Node::Addresses(first, offsets) => offset(*first, offsets.clone()),
+            Node::Loads(loads) => {
+                let offsets = loads.iter().map(|load| load.start() - loads[0].start()).collect();
+                let alignment = loads.iter().map(|load| load.instruction.alignment()).min().unwrap_or(1);
+                let address = offset(pointer_of(loads[0].instruction), offsets);
+                annotate(builder.load(loads[0].value.ty(), address, alignment), loads, false)
+            }
+            Node::Gather(_) | Node::Apply { .. } => unreachable!("a payload gathers nothing"),
+        },
+    )
 }
 
 /// One of some constants: by arithmetic if they lie on a line, and else from a table.

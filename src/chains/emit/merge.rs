@@ -18,7 +18,7 @@ pub fn emit(builder: &Builder, merge: &Merge, last_store: Value) -> Vec<Value> {
     let fails = merge.checks.iter().map(|check| fails(builder, check)).reduce(|any, one| builder.or(any, one));
     if let Some(fails) = fails {
         let (rare, usual) = last_store.fork_before(fails);
-        super::fallback(&merge.moved, rare);
+        super::copy(&merge.moved, rare, super::Copies::default());
         builder.move_before(usual);
     }
     let pieces =
@@ -54,7 +54,9 @@ fn value(builder: &Builder, run: &Run, piece: &Range<usize>) -> Value {
         Source::Copy(loads) => lanes::load(builder, run.lane().vector(count), loads, offset(run, loads, piece), false),
         Source::Elements(vector, _) if vector.ty().lanes() == Some(count) => *vector,
         Source::Elements(vector, first) => builder.permute(*vector, piece.clone().map(|lane| first + lane as u32)),
-        Source::Computed(tree) => lanes::vector(builder, tree, piece),
+        Source::Computed(tree) => {
+            builder.cast(Opcode::LLVMSExt, lanes::vector(builder, tree, piece), tree.lane.vector(count))
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod lanes;
 mod merge;
 mod scan;
+mod winner;
 
 use super::listing::DONE;
 use super::{Placed, Rewrite};
@@ -26,11 +27,13 @@ pub(super) fn all(mut rewrites: Vec<Placed>) {
     Value::delete_unused(&leftovers);
 }
 
-/// Copies `originals`, in which each comes after its operands, in front of `jump`. Returns the copy of each.
-fn fallback(originals: &[Value], jump: Value) -> FxHashMap<Value, Value> {
-    let mut copies = FxHashMap::default();
+/// The copy of each instruction that has one.
+type Copies = FxHashMap<Value, Value>;
+
+/// Copies `originals`, in which each comes after its operands, in front of `before`, and adds them to `copies`.
+fn copy(originals: &[Value], before: Value, mut copies: Copies) -> Copies {
     for &original in originals {
-        let copy = original.copy_before(jump);
+        let copy = original.copy_before(before);
         for (operand, index) in original.operands().zip(0..) {
             copy.set_operand(index, copies.get(&operand).copied().unwrap_or(operand));
         }
