@@ -10,12 +10,17 @@ use inkwell::{context::Context, passes::PassBuilderOptions};
 use std::collections::BTreeSet;
 use tools::{ROOT, Shell};
 
-const TARGETS: [(&str, &str); 2] = [("x86_64-unknown-linux-gnu", "x86-64-v3"), ("aarch64-unknown-linux-gnu", "generic")];
+const TARGETS: [(&str, &str); 2] =
+    [("x86_64-unknown-linux-gnu", "x86-64-v3"), ("aarch64-unknown-linux-gnu", "generic")];
 
 /// Each file, the number of its chains, and those from which no gain is expected.
 const FILES: [(&str, usize, &[&str]); 5] = [
     ("chains.c", 13, &["copy_8_words", "copy_2_words", "constants", "leaves_a_gap", "best_of_3_f64"]),
-    ("chain_spellings.c", 59, &["prefix_sums", "first_max_8_f64", "first_min_8_i64", "first_min_16_i64", "last_min_32_u64"]),
+    (
+        "chain_spellings.c",
+        58,
+        &["prefix_sums", "first_max_8_f64", "first_min_8_i64", "first_min_16_i64", "last_min_32_u64"],
+    ),
     ("chain_spellings.cpp", 5, &[]),
     ("chain_spellings.f90", 3, &[]),
     ("chain_spellings.rs", 5, &[]),
@@ -24,7 +29,8 @@ const FILES: [(&str, usize, &[&str]); 5] = [
 /// The files and targets. Rust's library is there for this machine only.
 fn requests() -> impl Iterator<Item = (Request, usize, &'static [&'static str])> {
     let pairs = FILES.into_iter().flat_map(|file| TARGETS.map(|target| (file, target)));
-    let pairs = pairs.filter(|((file, ..), (triple, _))| !file.ends_with(".rs") || triple.starts_with(std::env::consts::ARCH));
+    let pairs =
+        pairs.filter(|((file, ..), (triple, _))| !file.ends_with(".rs") || triple.starts_with(std::env::consts::ARCH));
     pairs.map(|((file, count, exempt), (triple, cpu))| {
         let request = Request::new(format!("{ROOT}/tests/kernels/{file}"));
         let flags = vec![if file.ends_with(".rs") { "-Copt-level=3" } else { "-O3" }.into()];
@@ -51,7 +57,8 @@ fn the_kernels_are_rewritten_in_a_full_pipeline() {
         let findings = run_pipeline(&input.module, Some(&input.machine), "default<O3>").unwrap();
         input.module.verify().unwrap();
         assert_rewritten(&input, &findings, count, exempt);
-        let hidden = findings.iter().find(|finding| finding.function == "chain_inside_a_loop" && finding.is_rewritten());
+        let hidden =
+            findings.iter().find(|finding| finding.function == "chain_inside_a_loop" && finding.is_rewritten());
         assert!(hidden.is_none(), "LLVM's vectorizer should have this loop: {hidden:?}");
     }
 }
@@ -104,7 +111,10 @@ fn huge_blocks_are_rewritten() {
     ];
     for (body, chains) in shapes {
         let shell = Shell::new();
-        shell.write("huge.ll", format!("define void @huge(ptr %from, ptr %to, i32 %best0, i32 %at0) {{\n{body}\nret void\n}}"));
+        shell.write(
+            "huge.ll",
+            format!("define void @huge(ptr %from, ptr %to, i32 %best0, i32 %at0) {{\n{body}\nret void\n}}"),
+        );
         let report = shell.ok("argvec explain huge.ll --target aarch64-linux-gnu --json").stdout;
         assert_eq!(report.matches("\"rewritten\"").count(), chains);
     }

@@ -6,8 +6,10 @@ use crate::llvm::{Opcode, Value};
 use crate::target::Target;
 use std::ops::Range;
 
-/// The cost of what must not be done.
-const PROHIBITIVE: u32 = 1 << 12;
+/// The cost of what must not be done, which is above that of any chain's scalar code.
+const PROHIBITIVE: u32 = 1 << 24;
+/// The most that one scalar instruction counts for.
+const DEAREST: u32 = 64;
 
 /// The bits of the narrowest vector register.
 const NARROWEST: u32 = 128;
@@ -20,10 +22,9 @@ pub fn width(count: usize, most: u32) -> usize {
 /// The width of the vectors for a chain of `bits`.
 ///
 /// A function that touches wider ones must clear their upper halves before it returns or calls, and reducing them
-/// crosses halves. Outside a loop, that costs more than a few more narrow vectors do.
-pub fn vector_bits(listing: &Listing, target: &Target, bits: u32) -> u32 {
-    let is_short = bits <= 8 * NARROWEST && !listing.repeats();
-    if is_short { NARROWEST } else { target.vector_bits }
+/// crosses halves. That costs more than a few more narrow vectors do.
+pub fn vector_bits(target: &Target, bits: u32) -> u32 {
+    if bits <= 8 * NARROWEST { NARROWEST } else { target.vector_bits }
 }
 
 /// Covers `count` lanes with pieces of `width`. The last may overlap the one before.
@@ -31,11 +32,11 @@ pub fn even_pieces(count: usize, width: usize) -> Vec<Range<usize>> {
     (0..count).step_by(width).map(|start| start.min(count - width)).map(|start| start..start + width).collect()
 }
 
-/// The same, with the last piece no wider than it must be.
-pub fn pieces(count: usize, width: usize) -> Vec<Range<usize>> {
+/// The same, with the last piece no wider than it must be to have `least` lanes.
+pub fn pieces(count: usize, width: usize, least: usize) -> Vec<Range<usize>> {
     let mut pieces = even_pieces(count, width);
     if let Some(last) = pieces.last_mut().filter(|_| !count.is_multiple_of(width)) {
-        last.start = count - (count % width).next_power_of_two();
+        last.start = count - (count % width).next_power_of_two().max(least).min(width);
     }
     pieces
 }
@@ -54,7 +55,7 @@ pub fn scalar(listing: &Listing, instructions: impl IntoIterator<Item = Value>) 
         use Opcode::*;
         matches!(value.opcode(), Some(LLVMZExt | LLVMSExt | LLVMTrunc | LLVMGetElementPtr))
     };
-    let cost = |instruction| listing.unit.operation_cost(instruction, 1).unwrap_or(1).min(PROHIBITIVE);
+    let cost = |instruction| listing.unit.operation_cost(instruction, 1).unwrap_or(1).min(DEAREST);
     instructions.into_iter().filter(|&instruction| !is_free(instruction)).map(cost).sum()
 }
 
@@ -96,8 +97,7 @@ pub fn vector(listing: &Listing, target: &Target, tree: &Tree, pieces: &[Range<u
     pieces
         .iter()
         .flat_map(|piece| tree.nodes.iter().map(move |node| (node, piece)))
-        .map(|(node, piece)| cost(node, piece))
-        .sum()
+        .fold(0, |sum, (node, piece)| (sum + cost(node, piece)).min(PROHIBITIVE))
 }
 
 #[cfg(test)]
@@ -107,11 +107,11 @@ mod tests {
     #[test]
     fn pieces_cover_every_lane_and_no_other() {
         for (count, most) in (1..=70).flat_map(|count| [2, 8, 32].map(|most| (count, most))) {
-            for cover in [pieces(count, width(count, most)), even_pieces(count, width(count, most))] {
+            for cover in [pieces(count, width(count, most), 4), even_pieces(count, width(count, most))] {
                 assert!(cover.iter().all(|piece| piece.len().is_power_of_two() && piece.end <= count));
                 assert!((0..count).all(|lane| cover.iter().any(|piece| piece.contains(&lane))));
             }
         }
-        assert_eq!(pieces(19, 8), [0..8, 8..16, 15..19]);
+        assert_eq!(pieces(19, 8, 1), [0..8, 8..16, 15..19]);
     }
 }

@@ -256,7 +256,16 @@ impl<'a> Ladder<'a> {
             return value.is(Opcode::LLVMLoad)
                 && !value.is_volatile_or_atomic()
                 && listing.unchanged_since(position) == listing.unchanged_since(original.position)
-                && self.place(pointer_of(value), winner, FOLD_DEPTH) == Some(original.place);
+                && (self.place(pointer_of(value), winner, FOLD_DEPTH) == Some(original.place)
+                    || self.equals(pointer_of(value), pointer_of(wanted), winner, fuel));
+        }
+        // The seed may be loaded through a position that is known only at run time.
+        let offset = |pointer: Value| pointer.is(Opcode::LLVMGetElementPtr).then(|| pointer.gep_offset()).flatten();
+        if let Some((own, theirs)) = offset(value).zip(offset(wanted)) {
+            let mut indexes = own.1.iter().zip(&theirs.1);
+            return (own.0, own.1.len()) == (theirs.0, theirs.1.len())
+                && indexes.all(|(own, theirs)| own.1 == theirs.1 && self.equals(own.0, theirs.0, winner, fuel))
+                && self.equals(value.operand(0), wanted.operand(0), winner, fuel);
         }
         let Some(((op, own), (other, mut theirs))) = Op::of(value).zip(Op::of(wanted)) else { return false };
         if op != other || crate::analysis::rounding::is_loose(value, op) {

@@ -88,20 +88,28 @@ fn decide(site: &Site, runs: Vec<Run>, floor: usize, cuts: u32, found: &mut Vec<
 }
 
 impl Merge {
+    /// Whether no check, fallback or arithmetic on lanes is needed.
+    pub fn is_plain(&self) -> bool {
+        self.checks.is_empty() && !self.runs.iter().any(|run| matches!(run.source, Source::Computed(_)))
+    }
+
     /// Fills in everything but the runs. `end` is the position of the last store.
     fn plan(&mut self, site: &Site, end: usize) -> Result<(), Obstacle> {
         let (listing, target) = (site.listing, site.target()?);
         let mut wide = 0;
         for run in &self.runs {
             let count = (run.bytes() / i64::from(run.lane().bytes())) as usize;
-            // The back end joins narrow copies anyway.
+            // The back end joins narrow copies anyway, and a loop pays for wide registers once.
             let bits = match run.source {
-                Source::Computed(_) => cost::vector_bits(listing, &target, 8 * run.bytes() as u32),
+                Source::Computed(_) if !listing.repeats() => cost::vector_bits(&target, 8 * run.bytes() as u32),
                 _ => target.vector_bits,
             };
             let most = bits / run.lane().bits();
-            let pieces = cost::pieces(count, cost::width(count, most));
-            if pieces.len() >= run.stores.len() {
+            // NEON takes a vector of two narrow lanes apart again, and its back end merges such a pair well by itself.
+            let least = if run.lane().bits() <= 16 { 4 } else { 1 };
+            let pieces = cost::pieces(count, cost::width(count, most), least);
+            let is_awkward = count < least && !matches!(run.source, Source::Packed) && !site.is_x86();
+            if pieces.len() >= run.stores.len() || is_awkward {
                 return Err(Refusal::Unprofitable.into());
             }
             wide += pieces.len() as u32;

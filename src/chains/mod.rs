@@ -3,7 +3,7 @@
 //! Two rewrites share one numbering of a block (`listing`) and one way to see scalars as lanes (`tree`):
 //!
 //! - Stores to neighbouring bytes (`runs`) become wide stores (`merge`), behind a check if need be (`overlap`).
-//! - The compares of an unrolled scan (`ladder`) become a reduction (`scan`).
+//! - The compares of an unrolled scan (`ladder`) become a reduction (`scan`), from which its `results` follow.
 //!
 //! Only `emit` changes code, and it cannot refuse. `docs/chains.md` says why the rewrites are sound.
 
@@ -15,6 +15,7 @@ mod merge;
 mod narrow;
 mod overlap;
 mod refusal;
+mod results;
 mod runs;
 mod scan;
 mod tree;
@@ -27,6 +28,7 @@ use crate::report::{Finding, Kind, Verdict};
 use crate::target::Target;
 use listing::Listing;
 use refusal::Refusal;
+use rustc_hash::FxHashSet;
 use std::cell::OnceCell;
 
 /// A rewrite can clear the way for another. Going on until none does makes a second run change nothing.
@@ -41,20 +43,31 @@ pub fn rewrite(unit: &Unit, stage: Stage, outcome: &mut Outcome) {
     // Merging a loop's body would hide the loop from LLVM's vectorizer.
     let finders = &finders[..if stage == Stage::BeforeVectorizers { 1 } else { 2 }];
     let target = OnceCell::new();
-    for &finder in finders {
-        for round in 1..=MOST_ROUNDS {
-            let (accepted, refused): (Vec<_>, Vec<_>) =
-                find(unit, stage, &target, finder).into_iter().partition(|candidate| candidate.rewrite.is_some());
-            // What stays refused is found in every round, and a scan again after the vectorizers.
-            if accepted.is_empty() || round == MOST_ROUNDS {
-                let is_final = stage != Stage::BeforeVectorizers;
-                outcome.findings.extend(refused.iter().filter(|_| is_final).map(|refused| refused.announce(unit)));
+    for &(filter, search) in finders {
+        let mut settled = FxHashSet::default();
+        for _ in 0..MOST_ROUNDS {
+            let mut rewrites = Vec::new();
+            for block in unit.blocks() {
+                if settled.contains(&block) || !filter(block) {
+                    continue;
+                }
+                let mut found = find(unit, block, stage, &target, search);
+                // What stays refused is found again in the next round, and a scan again after the vectorizers.
+                let is_settled = found.iter().all(|candidate| candidate.rewrite.is_none());
+                settled.extend(is_settled.then_some(block));
+                found
+                    .retain(|candidate| candidate.rewrite.is_some() || is_settled && stage != Stage::BeforeVectorizers);
+                outcome.findings.extend(found.iter().map(|candidate| candidate.announce(unit)));
+                rewrites.extend(found.into_iter().filter_map(|candidate| candidate.rewrite));
             }
-            if accepted.is_empty() {
+            if rewrites.is_empty() {
                 break;
             }
-            outcome.findings.extend(accepted.iter().map(|accepted| accepted.announce(unit)));
-            emit::all(accepted.into_iter().filter_map(|accepted| accepted.rewrite).collect());
+            // Ordinary code is full of plain merges, which are too simple to be worth a copy of the function.
+            if rewrites.iter().any(|placed| !matches!(&placed.rewrite, Rewrite::Merge(merge) if merge.is_plain())) {
+                unit.prepare_to_change();
+            }
+            emit::all(rewrites);
             outcome.changed = true;
             unit.invalidate();
         }
@@ -62,7 +75,8 @@ pub fn rewrite(unit: &Unit, stage: Stage, outcome: &mut Outcome) {
 }
 
 /// A cheap test of a block, and the search of those that pass it.
-type Finder = (fn(Block) -> bool, fn(&Site) -> Vec<Candidate>);
+type Finder = (fn(Block) -> bool, Search);
+type Search = fn(&Site) -> Vec<Candidate>;
 
 fn has_ladder(block: Block) -> bool {
     let is_compare = |value: &Value| matches!(value.opcode(), Some(Opcode::LLVMICmp | Opcode::LLVMFCmp));
@@ -75,31 +89,29 @@ fn has_stores(block: Block) -> bool {
 
 fn find(
     unit: &Unit,
+    block: Block,
     stage: Stage,
     target: &OnceCell<Result<Target, Refusal>>,
-    (filter, search): Finder,
+    search: Search,
 ) -> Vec<Candidate> {
-    let search = |block: Block| {
-        let found = contained(|| Some(Ok(search(&Site { listing: &Listing::new(unit, block), stage, target }))));
-        let mut found = found
-            .into_iter()
-            .flat_map(move |found| {
-                found.unwrap_or_else(|fault| {
-                    let verdict = Verdict::Refused { reason: fault.to_string() };
-                    vec![Candidate { block, location: block.terminator().location(), verdict, rewrite: None }]
-                })
-            })
-            .peekable();
-        // The scalar copies that a vectorizer keeps of a loop run a few times at most.
-        let is_copy = || {
-            let innermost = unit.loops_around(block).next();
-            innermost.is_some_and(|around| around.property("llvm.loop.isvectorized") == Some(1))
-                || unit.loops_around(block).any(|around| around.property(REWRITTEN).is_some())
-        };
-        let matters = found.peek().is_some() && unit.is_reachable(block) && !is_copy();
-        found.filter(move |_| matters)
+    // The scalar copies that a vectorizer keeps of a loop run a few times at most.
+    let is_copy = || {
+        let innermost = unit.loops_around(block).next();
+        innermost.is_some_and(|around| around.property("llvm.loop.isvectorized") == Some(1))
+            || unit.loops_around(block).any(|around| around.property(REWRITTEN).is_some())
     };
-    unit.blocks().filter(|&block| filter(block)).flat_map(search).collect()
+    // Elsewhere that is asked last, since it takes the function's loops.
+    if block.terminator().metadata("llvm.loop").is_some() && is_copy() {
+        return Vec::new();
+    }
+    let found = match contained(|| Some(Ok(search(&Site { listing: &Listing::new(unit, block), stage, target })))) {
+        Some(Err(fault)) => {
+            let verdict = Verdict::Refused { reason: fault.to_string() };
+            vec![Candidate { block, location: block.terminator().location(), verdict, rewrite: None }]
+        }
+        found => found.and_then(Result::ok).unwrap_or_default(),
+    };
+    if found.is_empty() || !unit.is_reachable(block) || is_copy() { Vec::new() } else { found }
 }
 
 /// A block that is being searched.
@@ -112,6 +124,10 @@ struct Site<'a> {
 impl Site<'_> {
     fn target(&self) -> Result<Target, Refusal> {
         self.target.get_or_init(|| Ok(Target::of(self.listing.unit)?)).clone()
+    }
+
+    fn is_x86(&self) -> bool {
+        self.listing.unit.triple().starts_with("x86")
     }
 
     /// Whether neither the author nor a profile has asked for the block to stay as it is.

@@ -41,7 +41,12 @@ impl Run {
     /// The type of a lane of the wide form.
     pub fn lane(&self) -> Type {
         let first = self.stores[0].value.ty().scalar();
-        if self.stores.iter().all(|store| store.value.ty().scalar() == first) { first } else { first.int(8) }
+        let is_short_copy = matches!(self.source, Source::Copy(_)) && first.bits() == 16 && self.bytes() < 8;
+        if !is_short_copy && self.stores.iter().all(|store| store.value.ty().scalar() == first) {
+            first
+        } else {
+            first.int(8)
+        }
     }
 
     /// From the earliest store's position to the latest's.

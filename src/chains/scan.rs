@@ -1,26 +1,25 @@
-//! Decides which ladders become a reduction, and how each of their results follows from the winner's position.
+//! Decides which ladders become a reduction, and where it goes.
 
 use super::ladder::{self, Ladder, MOST_STEPS};
-use super::listing::{Listing, is_done};
+use super::listing::{Access, Listing, is_done};
+use super::results::{Payload, dependents, payload};
 use super::tree::{Node, Tree};
 use super::{Candidate, Refusal, Rewrite, Site, cost};
 use crate::expr::{Extreme, Op, Order, Outcomes};
 use crate::llvm::{Opcode, Stage, Value};
 use crate::report::Verdict;
 use crate::target::Target;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use std::ops::Range;
 
 /// A ladder of fewer steps is no candidate. Eight keys take seven, or six where the first is spelled otherwise.
 pub const FEWEST_STEPS: usize = 6;
 /// How many steps at the start of a ladder may be left scalar, so that the rest is regular.
 const MOST_IRREGULAR: usize = 2;
-/// How far an instruction of a ladder may be from a step.
-const DEEPEST: u32 = 24;
 /// How many operations deep a value is computed ahead of its place.
 const MOST_LATE: u32 = 4;
-/// LLVM's vectorizer takes a loop over records of up to this many fields.
-const MOST_INTERLEAVED: usize = 8;
+/// With fewer keys, LLVM's vectorizer does better on a loop of scans, by giving each scan a lane.
+const FEWEST_KEYS_IN_A_LOOP: usize = 16;
 
 /// How the seed takes part.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,19 +30,6 @@ pub enum Seed {
     Apart(Value),
     /// The same, and the first lane is a key that cannot beat it. That rounds up the number of lanes.
     Padded(Value),
-}
-
-/// How a result follows from the winner.
-pub enum Payload {
-    /// It is the best key, an integer.
-    Best,
-    /// It is the best key, a float, which may be either zero: the winner's lane of a tree of keys, or the seed if
-    /// that has none.
-    FloatBest(Tree, Option<Value>),
-    /// It is the winner's lane of a tree, whose first lane is the seed's.
-    Lane(Tree),
-    /// It is the value if the seed wins, and else the lane of a tree that starts with the first step.
-    SeedOr(Value, Tree),
 }
 
 /// How the winner's lane is found.
@@ -164,7 +150,7 @@ fn plan(site: &Site, ladder: &mut Ladder) -> Result<(Scan, usize), Refusal> {
         keys.is_short &= extension.is_none() || short == keys.lane;
         let extension = extension.or((short != keys.lane).then_some(Opcode::LLVMSExt));
         keys.lane = keys.lane_for(keys.lane);
-        let bits = cost::vector_bits(listing, &target, lanes.len() as u32 * keys.lane.bits());
+        let bits = cost::vector_bits(&target, lanes.len() as u32 * keys.lane.bits());
         let pieces = cost::even_pieces(lanes.len(), cost::width(lanes.len(), bits / keys.lane.bits()));
         let order = if extension == Some(Opcode::LLVMZExt) { Order::Unsigned } else { order };
         let price = price(listing, &target, &keys, &pieces, order) + if seed == Seed::Lane { 0 } else { 3 };
@@ -172,7 +158,7 @@ fn plan(site: &Site, ladder: &mut Ladder) -> Result<(Scan, usize), Refusal> {
     });
     let (price, seed, extension, keys, pieces) = options.min_by_key(|option| option.0).ok_or(Refusal::Scattered)?;
     let is_short = keys.lane.bits() <= 16 && pieces[0].len() >= 8;
-    let search = match listing.unit.triple().starts_with("x86") {
+    let search = match site.is_x86() {
         // Whatever has wide vectors has SSE4.1.
         true if is_short && target.vector_bits > 128 => Search::Instruction,
         true => Search::Bits,
@@ -256,51 +242,6 @@ fn price(listing: &Listing, target: &Target, keys: &Tree, pieces: &[Range<usize>
     cost::vector(listing, target, keys, pieces) + count * (min + 3) + rounds * (min + 1)
 }
 
-/// The steps, what selects by them, and what lies in between, each after its operands. Selects may have sunk into
-/// later blocks.
-fn dependents(listing: &Listing, ladder: &Ladder) -> Vec<Value> {
-    struct Walk<'a> {
-        listing: &'a Listing<'a>,
-        steps: FxHashSet<Value>,
-        depends: FxHashMap<Value, bool>,
-        ordered: Vec<Value>,
-    }
-    impl Walk<'_> {
-        fn visit(&mut self, value: Value, depth: u32) -> bool {
-            if let Some(&known) = self.depends.get(&value) {
-                return known;
-            }
-            let is_load = value.is(Opcode::LLVMLoad) && self.listing.position(value).is_some();
-            let is_pure = is_load && !value.is_volatile_or_atomic()
-                || value.is(Opcode::LLVMGetElementPtr)
-                || Op::of(value).is_some()
-                || value.is(Opcode::LLVMSelect);
-            self.depends.insert(value, false);
-            let mut depends = self.steps.contains(&value);
-            if is_pure && depth < DEEPEST {
-                value.operands().for_each(|operand| depends |= self.visit(operand, depth + 1));
-            }
-            self.depends.insert(value, depends);
-            self.ordered.extend(depends.then_some(value));
-            depends
-        }
-    }
-    let steps = ladder.compares.iter().chain(&ladder.picks).copied().collect();
-    let mut walk = Walk { listing, steps, depends: FxHashMap::default(), ordered: Vec::new() };
-    for (index, &compare) in ladder.compares.iter().enumerate() {
-        let mut pending = vec![compare];
-        pending.extend(ladder.picks.get(index));
-        let mut next = 0;
-        while let Some(&value) = pending.get(next).filter(|_| next < DEEPEST as usize) {
-            if walk.visit(value, 0) && value.ty().is_bool() {
-                pending.extend(value.users().take(DEEPEST as usize));
-            }
-            next += 1;
-        }
-    }
-    walk.ordered
-}
-
 /// The position behind the ladder, or of the first effect or use of a result behind its keys.
 fn place(listing: &Listing, ladder: &Ladder, inner: &FxHashSet<Value>, results: &[Value]) -> usize {
     let behind = inner.iter().filter_map(|&value| listing.position(value)).max().map(|last| last + 1);
@@ -338,44 +279,6 @@ fn without_extension(lanes: Vec<Value>) -> (Option<Opcode>, Vec<Value>) {
         Some(opcode) => (Some(opcode), lanes.iter().map(|lane| lane.operand(0)).collect()),
         None => (None, lanes),
     }
-}
-
-fn payload(
-    listing: &Listing,
-    ladder: &mut Ladder,
-    result: Value,
-    inner: &FxHashSet<Value>,
-    floor: usize,
-) -> Result<Payload, Refusal> {
-    let lanes: Vec<Value> = (0..ladder.keys.len()).map(|winner| ladder.resolve(result, winner)).collect();
-
-    if lanes == ladder.keys && ladder.order != Order::Float {
-        return Ok(Payload::Best);
-    }
-    if lanes.iter().any(|lane| inner.contains(lane)) || !(result.ty().is_lane() || result.ty().is_pointer()) {
-        return Err(Refusal::Escapes);
-    }
-    let is_regular = |tree: &Tree| !tree.nodes.iter().any(|node| matches!(node, Node::Gather(_)));
-    let is_line = |lanes: &[Value]| {
-        let numbers: Option<Vec<u64>> = lanes.iter().map(|lane| lane.constant_bits()).collect();
-        numbers.is_some_and(|numbers| step_of(&numbers, result.ty().bits()).is_some())
-    };
-    let (whole, is_best) = (Tree::new(listing, &lanes, floor), lanes == ladder.keys);
-    if is_regular(&whole) && (is_line(&lanes) || !is_line(&lanes[1..])) {
-        return Ok(if is_best { Payload::FloatBest(whole, None) } else { Payload::Lane(whole) });
-    }
-    let steps = Tree::new(listing, &lanes[1..], floor);
-    match is_regular(&steps) {
-        true if is_best => Ok(Payload::FloatBest(steps, Some(lanes[0]))),
-        true => Ok(Payload::SeedOr(lanes[0], steps)),
-        false => Err(Refusal::Escapes),
-    }
-}
-
-/// The difference between neighbours, if it is the same throughout when integers have `bits`.
-pub fn step_of(numbers: &[u64], bits: u32) -> Option<u64> {
-    let step = |pair: &[u64]| pair[1].wrapping_sub(pair[0]) & (u64::MAX >> (64 - bits));
-    numbers.windows(2).all(|pair| step(pair) == step(numbers)).then(|| step(numbers))
 }
 
 impl Scan {
@@ -422,8 +325,9 @@ impl Scan {
         let (listing, unit) = (site.listing, site.listing.unit);
         let innermost = || unit.loops_around(listing.block).next().filter(|around| around.is_innermost());
         let Some(around) = (site.stage == Stage::BeforeVectorizers).then(innermost).flatten() else { return false };
-        let moves = |loads: &[super::listing::Access]| around.defines(loads[0].instruction.operand(0));
-        listing.barriers.len() == 1 && (self.count() <= MOST_INTERLEAVED || !self.keys.streams().any(moves))
+        let moves = |loads: &[Access]| around.defines(loads[0].instruction.operand(0));
+        let is_short = self.count() < FEWEST_KEYS_IN_A_LOOP && self.search != Search::Instruction;
+        listing.barriers.len() == 1 && (is_short || !self.keys.streams().any(moves))
     }
 
     fn verdict(&self) -> Verdict {

@@ -53,6 +53,8 @@ pub fn pick<T: Copy>(rng: &mut Rng, options: &[T]) -> T {
 #[derive(Default)]
 pub struct Body {
     pub text: String,
+    /// What every access claims, if it is more than a byte.
+    pub alignment: Option<i64>,
     values: usize,
 }
 
@@ -70,12 +72,12 @@ impl Body {
 
     pub fn load(&mut self, ty: impl Display, base: &str, offset: i64) -> String {
         let address = self.address(base, offset);
-        self.value(format!("load {ty}, ptr {address}, align 1"))
+        self.value(format!("load {ty}, ptr {address}, align {}", self.alignment.unwrap_or(1)))
     }
 
     pub fn store(&mut self, ty: impl Display, value: &str, base: &str, offset: i64) {
         let address = self.address(base, offset);
-        writeln!(self.text, "  store {ty} {value}, ptr {address}, align 1").unwrap();
+        writeln!(self.text, "  store {ty} {value}, ptr {address}, align {}", self.alignment.unwrap_or(1)).unwrap();
     }
 
     /// An operator such as `add`, or an intrinsic such as `llvm.smin`.

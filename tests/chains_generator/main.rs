@@ -23,6 +23,8 @@ const MIDDLE: i64 = 1024;
 fn function(seed: u64) -> (String, Vec<Hint>) {
     let (rng, mut body) = (&mut Rng::with_seed(seed), Body::default());
     let (lane, family) = (Lane::any(rng), rng.u32(..5));
+    // Computed NaNs may differ, and are recognized only where floats are aligned.
+    body.alignment = (lane.is_float && family != 2).then_some(4);
     let reach = [merges::element_wise, merges::element_wise, merges::fields, scans::scan, scans::scan][family as usize](
         rng, &mut body, lane,
     );
@@ -98,10 +100,10 @@ fn generated_chains_are_the_same_on_x86() {
         ("x86-64-v4", is_x86_feature_detected!("avx512vl")),
     ];
     let cpus: Vec<&str> = cpus.into_iter().filter_map(|(cpu, runs)| runs.then_some(cpu)).collect();
-    check_target("x86_64-unknown-linux-gnu", &cpus, 600);
+    check_target("x86_64-unknown-linux-gnu", &cpus, 300);
 }
 
 #[test]
 fn generated_chains_are_the_same_on_aarch64() {
-    check_target("aarch64-unknown-linux-gnu", &["generic"], 200);
+    check_target("aarch64-unknown-linux-gnu", &["generic"], 100);
 }

@@ -45,7 +45,10 @@ impl Formula {
             }
             16..=19 => {
                 let tests: &[_] = if ty.is_float { &["fcmp olt", "fcmp uge"] } else { &["icmp slt", "icmp ugt"] };
-                Self::Choice(pick(rng, tests), operand(rng), operand(rng))
+                // Against a constant, AArch64's back end may pick an instruction that differs for a signalling NaN.
+                let [left, right] = ["%from", "%to"]
+                    .map(|base| if ty.is_float { Box::new(Self::Load(base, 1, 0)) } else { operand(rng) });
+                Self::Choice(pick(rng, tests), left, right)
             }
             _ if ty.is_float => Self::Binary(pick(rng, &["fadd", "fsub", "fmul"]), operand(rng), operand(rng)),
             _ => {
@@ -97,12 +100,18 @@ fn order(rng: &mut Rng, count: i64) -> Vec<i64> {
 }
 
 /// Now and then, an access that is no part of the chain.
-fn intrude(rng: &mut Rng, body: &mut Body, odds: u32, reach: i64) {
-    if rng.u32(..odds) == 0 {
-        let (base, offset) = (pick(rng, &["%from", "%to"]), rng.i64(-2..reach + 2));
-        let value = if rng.bool() { body.load("i8", base, offset) } else { "77".into() };
-        let (base, offset) = if value == "77" { (base, offset) } else { ("%out", rng.i64(0..4) * 2) };
-        body.store("i8", &value, base, offset);
+fn intrude(rng: &mut Rng, body: &mut Body, ty: Lane, odds: u32, reach: i64) {
+    if rng.u32(..odds) != 0 {
+        return;
+    }
+    let (base, offset) = (pick(rng, &["%from", "%to"]), rng.i64(-2..reach / ty.bytes() + 2) * ty.bytes());
+    if rng.bool() {
+        let seen = body.load(ty, base, offset);
+        // Arithmetic tells the comparison that the NaN may be a computed one.
+        let seen = if ty.is_float { body.binary("fadd", ty, &seen, "1.0") } else { seen };
+        body.store(ty, &seen, "%out", rng.i64(0..2) * 8);
+    } else {
+        body.store(ty, &ty.constant(rng), base, offset);
     }
 }
 
@@ -117,7 +126,7 @@ pub fn element_wise(rng: &mut Rng, body: &mut Body, stored: Lane) -> i64 {
     let (odds, reach) = (pick(rng, &[1000, 1000, 1000, 16]), count * stored.bytes());
     for at in order(rng, count) {
         let values: Vec<String> = formulas.iter().map(|formula| formula.write(body, types, at)).collect();
-        intrude(rng, body, odds, reach);
+        intrude(rng, body, if stored.is_float { stored } else { Lane::int(8) }, odds, reach);
         for (mut value, base) in values.into_iter().zip(bases) {
             if computed != stored {
                 value = body.value(format!("trunc {computed} {value} to {stored}"));
@@ -164,7 +173,7 @@ pub fn fields(rng: &mut Rng, body: &mut Body, lane: Lane) -> i64 {
     for field in order(rng, fields.len() as i64) {
         let (ty, value, at) = &fields[field as usize];
         let value = value.clone().unwrap_or_else(|| body.load(ty, "%from", *at));
-        intrude(rng, body, odds, offset);
+        intrude(rng, body, Lane::int(8), odds, offset);
         body.store(ty, &value, "%to", *at);
     }
     offset

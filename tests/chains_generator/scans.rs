@@ -127,7 +127,7 @@ pub fn scan(rng: &mut Rng, body: &mut Body, lane: Lane) -> i64 {
     let surely = rng.usize(..2);
     for (number, (ty, value)) in results.into_iter().enumerate() {
         if number == surely || rng.u32(..3) == 0 {
-            body.store(ty, &value, "%out", 9 * number as i64);
+            body.store(ty, &value, "%out", 8 * number as i64);
         }
     }
     count * stride * lane.bytes()

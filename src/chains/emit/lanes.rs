@@ -2,7 +2,7 @@
 
 use crate::chains::cost;
 use crate::chains::listing::{Access, DONE, pointer_of};
-use crate::chains::scan::step_of;
+use crate::chains::results::step_of;
 use crate::chains::tree::{Node, Tree};
 use crate::emit::operation;
 use crate::expr::Op;

@@ -12,7 +12,8 @@
 
 use super::winner::{self, balanced};
 use super::{Copies, lanes};
-use crate::chains::scan::{Payload, Scan, Search, Seed};
+use crate::chains::results::Payload;
+use crate::chains::scan::{Scan, Search, Seed};
 use crate::emit::operation::{compare, pick};
 use crate::expr::{Order, Outcomes};
 use crate::llvm::{Builder, IntPredicate, Value};
