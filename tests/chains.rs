@@ -57,9 +57,23 @@ fn the_kernels_are_rewritten_in_a_full_pipeline() {
         let findings = run_pipeline(&input.module, Some(&input.machine), "default<O3>").unwrap();
         input.module.verify().unwrap();
         assert_rewritten(&input, &findings, count, exempt);
-        let hidden =
-            findings.iter().find(|finding| finding.function == "chain_inside_a_loop" && finding.is_rewritten());
-        assert!(hidden.is_none(), "LLVM's vectorizer should have this loop: {hidden:?}");
+    }
+}
+
+#[test]
+fn a_chain_does_not_hide_its_loop_from_llvm() {
+    for (triple, _) in TARGETS {
+        let shell = Shell::new();
+        let body = "to[0] ^= from[0], to[1] ^= from[1], to[2] ^= from[2], to[3] ^= from[3];";
+        shell.write(
+            "mix.c",
+            format!("void mix(char *from, char *to, long n) {{ for (; n--; from += 4, to += 4) {body} }}"),
+        );
+        let cpu = if triple.starts_with("x86") { "-march=x86-64-v3" } else { "" };
+        let plugin = r#"-fpass-plugin="$(argvec plugin-path)""#;
+        let remarks =
+            shell.ok(&format!("clang -O3 --target={triple} {cpu} {plugin} -Rpass=loop-vectorize -c mix.c")).stderr;
+        assert!(remarks.contains("vectorized loop"), "{triple}: {remarks}");
     }
 }
 

@@ -34,6 +34,9 @@ use std::cell::OnceCell;
 /// A rewrite can clear the way for another. Going on until none does makes a second run change nothing.
 const MOST_ROUNDS: u32 = 8;
 
+/// A function with more chains is not copied to undo a fault, since that would take longer than all the rest.
+const MOST_UNDONE: usize = 512;
+
 /// Rewrites the chains of one function.
 pub fn rewrite(unit: &Unit, stage: Stage, outcome: &mut Outcome) {
     if outcome.changed {
@@ -64,7 +67,8 @@ pub fn rewrite(unit: &Unit, stage: Stage, outcome: &mut Outcome) {
                 break;
             }
             // Ordinary code is full of plain merges, which are too simple to be worth a copy of the function.
-            if rewrites.iter().any(|placed| !matches!(&placed.rewrite, Rewrite::Merge(merge) if merge.is_plain())) {
+            let is_plain = |placed: &Placed| matches!(&placed.rewrite, Rewrite::Merge(merge) if merge.is_plain());
+            if rewrites.len() <= MOST_UNDONE && !rewrites.iter().all(is_plain) {
                 unit.prepare_to_change();
             }
             emit::all(rewrites);
