@@ -229,6 +229,20 @@ fn tangles_of_nested_and_irreducible_loops() {
 }
 
 #[test]
+fn a_long_row_of_loops_that_each_start_from_the_last() {
+    let mut source = String::from("long row(const int *keys, long n, unsigned mask, int best) { long at = 0;\n");
+    for _ in 0..50 {
+        source += "do mask = (mask >> 1) ^ keys[mask & 7]; while (mask > 9);
+            { long i = mask; do if (keys[i] < best) { best = keys[i]; at = i; } while (++i != n); }\n";
+    }
+    let shell = Shell::new();
+    shell.write("row.c", source + "return at; }");
+    shell.ok(&format!("clang --target={X86} -O1 -c -emit-llvm row.c"));
+    let findings = survey::survey(&shell, "row.bc").unwrap().findings;
+    assert_eq!(findings.iter().filter(|finding| finding.is_rewritten()).count(), 50);
+}
+
+#[test]
 fn llvm_stress() {
     let shell = Shell::new();
     for seed in 0..env::var("SEEDS").map_or(20, |seeds| seeds.parse().unwrap()) {

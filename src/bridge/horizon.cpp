@@ -1,7 +1,8 @@
-// Hides a loop from LoopInfo's map of blocks. `src/llvm/horizon.rs` says why.
+// Gives a loop a second entry for a while. `src/llvm/horizon.rs` says why.
 #include "bridge.h"
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/IRBuilder.h"
 
 using namespace llvm;
 
@@ -22,16 +23,19 @@ Loop *ArgvecLoopBefore(ArgvecUnit *Unit, Loop *L, unsigned Skipped) {
   return nullptr;
 }
 
-// Calls `Run` while the blocks of `L` seem to belong to its parent.
-void ArgvecWithLoopHidden(ArgvecUnit *Unit, Loop *L, void (*Run)(void *Context), void *Context) {
-  LoopInfo &Loops = Unit->get<LoopAnalysis>();
-  SmallVector<std::pair<BasicBlock *, Loop *>> Owners;
-  for (BasicBlock *Block : L->blocks()) {
-    Owners.emplace_back(Block, Loops.getLoopFor(Block));
-    Loops.changeLoopFor(Block, L->getParentLoop());
-  }
+// Calls `Run` while an unreachable block leads into `L` too, with the same start values. Analyses stay valid.
+void ArgvecWithSecondEntry(Loop *L, void (*Run)(void *Context), void *Context) {
+  BasicBlock *Header = L->getHeader();
+  BasicBlock *First = L->getLoopPredecessor();
+  if (!First || Header->isEHPad())
+    return Run(Context);
+  BasicBlock *Second = BasicBlock::Create(Header->getContext(), "", Header->getParent());
+  IRBuilder<>(Second).CreateBr(Header);
+  for (PHINode &Phi : Header->phis())
+    Phi.addIncoming(Phi.getIncomingValueForBlock(First), Second);
   Run(Context);
-  for (auto [Block, Owner] : Owners)
-    Loops.changeLoopFor(Block, Owner);
+  for (PHINode &Phi : Header->phis())
+    Phi.removeIncomingValue(Second);
+  Second->eraseFromParent();
 }
 }

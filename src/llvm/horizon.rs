@@ -1,18 +1,19 @@
 //! Keeps the analysis of a long row of loops linear.
 //!
 //! For each loop, scalar evolution collects the condition of every branch that must have been taken to get there, and
-//! climbs over earlier loops to do so. That is quadratic or worse. It stops at a cycle that it does not know to be a
-//! loop, such as an irreducible one, so one distant loop is made to look like that. Knowing fewer conditions is safe.
+//! climbs over earlier loops to do so. That is quadratic or worse. It stops at a loop with two entries, so one distant
+//! loop gets a second that is never taken. Knowing fewer conditions is safe. Hiding that loop from `LoopInfo` would not
+//! be: scalar evolution relies on finding a loop around every recurrence.
 
 use super::{Loop, Unit};
 use std::ffi::c_void;
 
 /// How many earlier loops scalar evolution may look past.
-const HORIZON: u32 = 8;
+const HORIZON: u32 = 32;
 
 unsafe extern "C" {
     fn ArgvecLoopBefore(unit: &Unit, subject: Loop, skipped: u32) -> *mut c_void;
-    fn ArgvecWithLoopHidden(unit: &Unit, hidden: *mut c_void, run: extern "C" fn(*mut c_void), context: *mut c_void);
+    fn ArgvecWithSecondEntry(distant: *mut c_void, run: extern "C" fn(*mut c_void), context: *mut c_void);
 }
 
 impl Unit {
@@ -27,7 +28,7 @@ impl Unit {
         }
         let (mut analysis, mut result) = (Some(analysis), None);
         let mut run: &mut dyn FnMut() = &mut || result = analysis.take().map(|analysis| analysis());
-        unsafe { ArgvecWithLoopHidden(self, distant, call, (&raw mut run).cast()) };
+        unsafe { ArgvecWithSecondEntry(distant, call, (&raw mut run).cast()) };
         result.expect("the bridge calls back")
     }
 }
