@@ -16,7 +16,7 @@ pub fn is_loose(instruction: Value, op: Op) -> bool {
     }
     let flags = instruction.fast_math();
     let is_arithmetic = |value: Value| Op::of(value).is_some_and(|(op, _)| op.is_float_arithmetic());
-    let is_product = |value: Value| value.is(Opcode::LLVMFMul);
+    let is_product = |value: Value| value.is(Opcode::LLVMFMul) && value.fast_math().fuses;
     flags.approximates && matches!(op, Op::FDiv | Op::Intrinsic("llvm.sqrt", _))
         || flags.fuses && matches!(op, Op::FAdd | Op::FSub) && may_meet(instruction, &is_product, MOST_LINKS)
         || flags.reassociates && may_meet(instruction, &is_arithmetic, MOST_LINKS)
