@@ -12,6 +12,8 @@ pub struct Family {
     pub block_vectors: u32,
     /// Whether the one-instruction float min returns NaN for a NaN, where x86's returns its second operand.
     pub float_min_keeps_nan: bool,
+    /// The `asm` constraint for a vector register.
+    pub vector_register: char,
     /// The intrinsic that ends a use of vectors wider than 128 bits.
     pub leave_wide_vectors: Option<&'static str>,
 }
@@ -21,11 +23,15 @@ const FAMILIES: [(Architecture, Family); 3] = [
     (Architecture::X86_64h, X86),
     (
         Architecture::Aarch64(Aarch64Architecture::Aarch64),
-        Family { block_vectors: 16, float_min_keeps_nan: true, leave_wide_vectors: None },
+        Family { block_vectors: 16, float_min_keeps_nan: true, vector_register: 'w', leave_wide_vectors: None },
     ),
 ];
-const X86: Family =
-    Family { block_vectors: 8, float_min_keeps_nan: false, leave_wide_vectors: Some("llvm.x86.avx.vzeroupper") };
+const X86: Family = Family {
+    block_vectors: 8,
+    float_min_keeps_nan: false,
+    vector_register: 'x',
+    leave_wide_vectors: Some("llvm.x86.avx.vzeroupper"),
+};
 
 /// Function attributes under which nothing is rewritten.
 const HANDS_OFF: [&str; 5] = ["optnone", "minsize", "optsize", "strictfp", "noimplicitfloat"];

@@ -32,7 +32,7 @@ struct Tally {
 fn check_seed(seed: u64, triple: &str, cpus: &[&str], tally: &mut Tally) -> Vec<String> {
     let mut rng = fastrand::Rng::with_seed(seed);
     // One such loop makes its whole module slow to check.
-    let fits = |spec: &Spec| seed % 5 == 0 || !spec.needs_full_back_end();
+    let fits = |spec: &Spec| seed.is_multiple_of(5) || !spec.needs_full_back_end();
     let specs: Vec<Spec> = std::iter::repeat_with(|| Spec::random(&mut rng)).filter(fits).take(LOOPS_A_SEED).collect();
     let (pipeline, cpu) = (seed as usize % PIPELINES.len(), rng.choice(cpus).unwrap());
     let mut file = tempfile::Builder::new().suffix(".ll").tempfile().unwrap();

@@ -61,9 +61,18 @@ fn the_algorithms_of_libcxx_are_rewritten() {
 
 #[test]
 fn other_spellings_are_rewritten_and_behave_alike() {
-    let screened =
-        ["with_fmax", "dijkstra", "prim_reread", "else_if", "count_ties", "count_float_ties", "found_flag", "profit"];
-    assert_strategies("spellings.c", &TARGETS, 23, &screened, &[]);
+    let screened = [
+        "with_fmax",
+        "dijkstra",
+        "prim_reread",
+        "else_if",
+        "count_ties",
+        "integer_ratio",
+        "count_float_ties",
+        "found_flag",
+        "profit",
+    ];
+    assert_strategies("spellings.c", &TARGETS, 26, &screened, &[]);
     for target in [TARGETS[0], "--quick --target aarch64-linux-gnu"] {
         Shell::new().ok(&format!("argvec check {target} $ROOT/tests/kernels/spellings.c"));
     }

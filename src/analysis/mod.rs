@@ -16,6 +16,7 @@ mod reroll;
 pub mod rounding;
 mod scan;
 mod screen;
+mod selection;
 
 pub use contest::{Contest, Rule, Tie};
 pub use model::{Body, Bound, Model};
@@ -23,68 +24,12 @@ pub use needs::{Needs, Stream};
 pub use overlap::Span;
 pub use refusal::Refusal;
 pub use scan::Scan;
+pub use selection::{Selection, Strategy};
 
-use crate::expr::{Graph, Id, Op, Outcomes};
+use crate::expr::{Graph, Id, Op};
 use crate::llvm::{Loop, Opcode, Unit, Value};
 use demands::Demands;
 use model::Home;
-
-/// How iterations are found that can be skipped.
-pub enum Strategy {
-    /// By the keys alone.
-    Scan(Scan),
-    /// By a test, true for every iteration that may not be quiet.
-    Screen(Id),
-}
-
-impl Strategy {
-    /// The expressions that decide what is skipped.
-    pub fn tested(&self) -> Vec<Id> {
-        match self {
-            Self::Scan(scan) => scan
-                .contests
-                .iter()
-                .flat_map(|contest| [contest.rule.key, contest.guard])
-                .chain([scan.hazard])
-                .collect(),
-            Self::Screen(loud) => vec![*loud],
-        }
-    }
-
-    /// The expressions that are computed in vectors, guards aside.
-    pub fn widened(&self, model: &Model) -> impl Iterator<Item = Id> {
-        self.tested().into_iter().chain(model.committed())
-    }
-
-    /// Whether a run may end early, at an iteration that must be replayed.
-    pub fn may_stop(&self) -> bool {
-        !matches!(self, Self::Scan(scan) if scan.hazard == Graph::FALSE)
-    }
-}
-
-/// A loop that can be rewritten.
-pub struct Selection<'a> {
-    /// Its expressions.
-    pub graph: Graph<'a>,
-    /// Its blocks and phis.
-    pub body: Body,
-    /// What one iteration does.
-    pub model: Model,
-    /// How iterations are skipped.
-    pub strategy: Strategy,
-    /// For a screen, a scan that skips dense updates.
-    pub lead: Option<Scan>,
-    /// Conditions on the state, with the truth that the strategy takes each to have.
-    pub regular: Vec<(Id, bool)>,
-    /// What the strategy computes ahead.
-    pub needs: Needs,
-    /// Spans that must not overlap.
-    pub apart: Vec<(Span, Span)>,
-    /// Whether the loop may exit in the middle of what is read ahead.
-    pub speculates: bool,
-    /// Whether an iteration that fails a stream's guard is always quiet.
-    pub skips_inactive: bool,
-}
 
 /// Whether `id` orders something that the iteration loads against the state.
 fn is_selecting_compare(graph: &Graph, id: Id) -> bool {
@@ -179,71 +124,4 @@ fn choose(mut graph: Graph, mut body: Body, mut model: Model) -> Result<Selectio
     model.limits.extend(limits);
     let lead = if let Strategy::Screen(loud) = strategy { scan::derive_lead(&mut graph, &model, loud) } else { None };
     Ok(Selection { lead, graph, body, model, strategy, regular, needs, apart, speculates, skips_inactive })
-}
-
-impl Selection<'_> {
-    /// What the loop does, for a remark.
-    pub fn describe(&self) -> String {
-        let mut words = match &self.strategy {
-            Strategy::Scan(scan) => {
-                let contests: Vec<String> =
-                    scan.contests.iter().map(|contest| self.describe_contest(contest)).collect();
-                contests.join(" and ")
-            }
-            Strategy::Screen(_) => "a selection whose state rarely changes".into(),
-        };
-        let features = [
-            (!self.model.sums.is_empty(), "a sum"),
-            (!self.model.fills.is_empty(), "element-wise stores"),
-            (!self.model.exits.is_empty(), "an early exit"),
-            (!self.graph.assumed_steps.is_empty(), "a stride that is tested at run time"),
-            (!self.apart.is_empty(), "an overlap test"),
-        ];
-        for (_, feature) in features.iter().filter(|feature| feature.0) {
-            words += &format!(", with {feature}");
-        }
-        if self.model.unroll > 1 {
-            words += &format!(", unrolled by {}", self.model.unroll);
-        }
-        words
-    }
-
-    fn describe_contest(&self, contest: &Contest) -> String {
-        let (key, order) = self.graph.narrowest(contest.rule.key, contest.rule.order);
-        let tie = if contest.rule.tie == Tie::First { "first" } else { "last" };
-        let guarded = if contest.guard == Graph::TRUE { "" } else { " under a guard" };
-        format!("{tie} {} of {}{}{guarded}", contest.rule.extreme, order.letter(), self.graph.ty(key).bits())
-    }
-
-    /// Whether the loop is one contest that can be scanned from the start with nothing tested first.
-    pub fn is_plain(&self) -> bool {
-        let (model, needs) = (&self.model, &self.needs);
-        let is_tested = !(self.apart.is_empty() && self.regular.is_empty() && self.graph.assumed_steps.is_empty());
-        matches!(&self.strategy, Strategy::Scan(scan) if scan.contests.len() == 1)
-            && !(is_tested || self.strategy.may_stop() || model.commits() || self.overhangs())
-            && model.bounds.is_empty()
-            && needs.scalars.is_empty()
-            && needs.guards.is_empty()
-    }
-
-    /// Whether a limit, and not only an index that wraps, tells when the loop ends.
-    pub fn ends_at_limit(&self) -> bool {
-        self.model.limits.iter().any(|limit| self.graph.no_wrap.iter().all(|entry| entry.1 != limit.counter))
-    }
-
-    /// Whether an exit tests what the iteration loads against a fixed value.
-    pub fn ends_at_sentinel(&self) -> bool {
-        let is_ordinary = |atom: Id| {
-            let is_nan_test = self.graph.as_compare(atom).is_some_and(|compare| compare.1 == Outcomes::UNORDERED);
-            self.graph.moves(atom) && self.graph.states(atom) == 0 && !is_nan_test
-        };
-        self.graph.atoms(self.model.exits.iter().map(|exit| exit.1)).into_iter().any(is_ordinary)
-    }
-
-    /// Whether a run must end one iteration early. A vector of records reaches up to the next iteration's first
-    /// field, which the iteration after the run may never load.
-    pub fn overhangs(&self) -> bool {
-        let next_is_loaded = self.needs.guards.is_empty() && self.model.last_runs_whole(&self.body);
-        !self.speculates && !next_is_loaded && self.needs.streams.iter().any(|stream| stream.has_gaps(&self.graph))
-    }
 }

@@ -11,6 +11,8 @@ use std::collections::{BTreeSet, HashMap};
 
 /// The most bytes from one element of a stream to the next.
 const WIDEST_STRIDE: u64 = 32;
+/// The same where at most half of each record is loaded.
+const WIDEST_SPARSE_STRIDE: u64 = 24;
 /// The most elements of a stream's own type that fit in its stride.
 const MOST_FIELDS: u64 = 8;
 /// The deepest nesting of guards.
@@ -135,7 +137,14 @@ impl Availability<'_> {
         if !(ty.is_lane() || ty.is_pointer()) || stride % u64::from(ty.bytes()) != 0 {
             return Err(Refusal::Layout);
         }
-        if stride > WIDEST_STRIDE || stride / u64::from(ty.bytes()) > MOST_FIELDS {
+        let neighbours = self
+            .model
+            .reads
+            .iter()
+            .filter_map(|read| graph.as_counter(address)?.distance_to(graph.as_counter(read.address)?));
+        let is_sparse =
+            stride > WIDEST_SPARSE_STRIDE && neighbours.count() as u64 * u64::from(ty.bytes()) * 2 <= stride;
+        if is_sparse || stride > WIDEST_STRIDE || stride / u64::from(ty.bytes()) > MOST_FIELDS {
             return Err(Refusal::Stride(stride));
         }
         let read = self.model.read(value).ok_or(Refusal::ConditionalLoad)?;

@@ -54,8 +54,8 @@ pub enum Refusal {
         "it needs reads that the original does not make (past an exit, under a guard or between fields), which a sanitizer would report"
     )]
     Sanitized,
-    #[error("vectors of {0} are no faster than scalar code on this CPU; compile for a newer one")]
-    Unprofitable(String),
+    #[error("the key multiplies, divides or converts 64-bit integers, which this CPU does faster in scalar code")]
+    Unprofitable,
     #[error("the analysis hit an internal error, which is worth reporting: {0}")]
     Internal(String),
 }

@@ -105,6 +105,14 @@ impl<'e> Ahead<'e> {
         Lanes { ahead: self, at, values: HashMap::new(), records: Vec::new() }
     }
 
+    /// The same vector, which the back end must take as it is. It would merge a series of cheap shuffles into fewer
+    /// that cost far more.
+    pub fn hide(&self, vector: Value) -> Value {
+        let fills_register =
+            vector.ty().bits() * self.plan.lanes == self.plan.target.vector_bits && !vector.ty().scalar().is_pointer();
+        if fills_register { self.flow.launder_in(vector, self.plan.target.family.vector_register) } else { vector }
+    }
+
     /// Ends a use of vectors of `bits`. x86 code must then clear the registers' upper halves. Left to itself, the back
     /// end does that on return, where the short path pays for it too.
     pub fn leave_vectors(&self, bits: u32) {

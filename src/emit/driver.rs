@@ -76,7 +76,9 @@ pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value, is_h
     let (flow, plan, selection) = (ahead.flow, ahead.plan, ahead.selection);
     let unroll = selection.model.unroll;
     if plan.probation != 0 {
-        replay.stretch(flow.number(0), flow.number(plan.probation.into())).flag_loop("llvm.loop.unroll.disable");
+        replay
+            .stretch(flow.number(0), flow.number((plan.probation / unroll).into()))
+            .flag_loop("llvm.loop.unroll.disable");
     }
     let last = flow.mul(last_turn, flow.number(unroll.into()));
     let champions =

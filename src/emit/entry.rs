@@ -75,7 +75,7 @@ fn pair_winner(flow: &Flow, prepared: &Prepared, contest: &Contest, last: Value)
     let Prepared { selection, plan: whole, expanded, .. } = prepared;
     let count = flow.mul(last, flow.number(selection.model.unroll.into()));
     let (winner, found) = (flow.var("winner", count), flow.label("paired"));
-    let plans: Vec<Plan> = whole.pairs().map(|lanes| Plan { lanes, ..*whole }).collect();
+    let plans: Vec<Plan> = whole.pairs().map(|lanes| Plan { lanes, starts_records_early: false, ..*whole }).collect();
     for (index, plan) in plans.iter().enumerate() {
         let fits = flow.below(count, flow.number((2 * plan.lanes + 1).into()));
         flow.when(if index + 1 == plans.len() { fits.ty().constant(1) } else { fits }, || {

@@ -1,7 +1,8 @@
 //! Wide loads. A stream is a field of records that lie side by side; a plain array has records of one field.
 //!
 //! One load takes whole records, from the *leader*: the field that the loop reaches first in memory. So whatever is
-//! read beyond the fields of a vector's last iteration lies in front of the next iteration's.
+//! read beyond the fields of a vector's last iteration lies in front of the next iteration's. Where the
+//! plan says so, it starts at the record's first field, which lies behind the previous iteration's.
 
 use super::ahead::{Ahead, Start};
 use crate::analysis::Stream;
@@ -27,6 +28,11 @@ pub fn leader<'a>(ahead: &'a Ahead, stream: &'a Stream) -> &'a Stream {
     ahead.selection.needs.streams.iter().max_by_key(|other| lead(other)).unwrap_or(stream)
 }
 
+/// The fields that are loaded in front of the leader.
+pub fn in_front(ahead: &Ahead, leader: &Stream) -> u32 {
+    if ahead.plan.starts_records_early { ahead.selection.fields_in_front(leader) } else { 0 }
+}
+
 /// The lowest address of the records of the iterations from `at` on.
 pub fn lowest_address(ahead: &Ahead, address: Value, step: i64, bytes: u32) -> Value {
     let below = if step < 0 { step * i64::from(ahead.plan.lanes) + i64::from(bytes) } else { 0 };
@@ -37,8 +43,13 @@ pub fn lowest_address(ahead: &Ahead, address: Value, step: i64, bytes: u32) -> V
 pub fn load_part(ahead: &Ahead, leader: &Stream, at: Start, skipped: u32, count: u32) -> Value {
     let (flow, ty) = (ahead.flow, ahead.graph.ty(leader.value));
     let lowest = lowest_address(ahead, ahead.counter(leader.address, at.block), leader.step, ty.bytes());
-    let address =
-        flow.offset(lowest, flow.number(leader.step * i64::from(at.skipped) + i64::from(skipped * ty.bytes())));
+    let address = flow.offset(
+        lowest,
+        flow.number(
+            leader.step * i64::from(at.skipped)
+                + (i64::from(skipped) - i64::from(in_front(ahead, leader))) * i64::from(ty.bytes()),
+        ),
+    );
     flow.load(ty.vector(count), address, leader.alignment.min(ty.bytes()))
 }
 
@@ -61,8 +72,12 @@ pub fn load(ahead: &Ahead, leader: &Stream, at: Start) -> Records {
     let Some(segment) = segment(ahead, leader) else {
         return Records { elements: load_part(ahead, leader, at, 0, lanes * count), segment: None };
     };
-    let starts = (0..count).flat_map(|part| (0..lanes / segment).map(move |index| (index * count + part) * segment));
-    let elements = ahead.flow.concatenate(starts.map(|start| load_part(ahead, leader, at, start, segment)).collect());
+    let part = |part: u32| {
+        let segments =
+            (0..lanes / segment).map(|index| load_part(ahead, leader, at, (index * count + part) * segment, segment));
+        ahead.hide(ahead.flow.concatenate(segments.collect()))
+    };
+    let elements = ahead.flow.concatenate((0..count).map(part).collect());
     Records { elements, segment: Some(segment) }
 }
 
@@ -85,7 +100,7 @@ pub fn field(ahead: &Ahead, records: Records, leader: &Stream, stream: &Stream) 
     let (flow, lanes, count) = (ahead.flow, ahead.plan.lanes, fields(ahead, stream));
     let ty = records.elements.ty().scalar();
     let distance = offset(ahead, leader, stream).unwrap_or(0) / i64::from(ahead.graph.ty(stream.value).bytes());
-    let index = (distance + if stream.step < 0 { i64::from(count) - 1 } else { 0 }) as u32;
+    let index = (distance + if stream.step < 0 { i64::from(count) - 1 } else { in_front(ahead, leader).into() }) as u32;
     let picked = if count == 1 {
         flow.freeze(records.elements)
     } else if fits_lane(ahead, stream) {
@@ -94,6 +109,8 @@ pub fn field(ahead: &Ahead, records: Records, leader: &Stream, stream: &Stream) 
         flow.resize(flow.binary(Opcode::LLVMLShr, whole, wide.constant((index * ty.bits()).into())), ty.vector(lanes))
     } else if (count, records.segment) == (3, Some(4)) {
         flow.freeze(third(ahead, records.elements, index))
+    } else if count.is_power_of_two() && records.segment.is_some_and(|segment| segment <= 4) {
+        flow.freeze(halve(ahead, parts(ahead, records.elements), index))
     } else {
         let segment = records.segment.unwrap_or(lanes);
         let position = |record: u32| {
@@ -105,11 +122,33 @@ pub fn field(ahead: &Ahead, records: Records, leader: &Stream, stream: &Stream) 
     reorder(ahead, picked, stream.step)
 }
 
+fn parts(ahead: &Ahead, elements: Value) -> Vec<Value> {
+    let (lanes, total) = (ahead.plan.lanes, elements.ty().lanes().unwrap_or(0));
+    (0..total).step_by(lanes as usize).map(|first| ahead.flow.permute(elements, first..first + lanes)).collect()
+}
+
+/// One of a power of two of fields: keeps the even or the odd lanes of each segment, once for each bit of `index`.
+fn halve(ahead: &Ahead, mut parts: Vec<Value>, mut index: u32) -> Value {
+    let (lanes, segment) = (ahead.plan.lanes, 128 / parts[0].ty().bits());
+    while parts.len() > 1 {
+        let source = |lane: u32| {
+            let within = lane % segment * 2 + index % 2;
+            Some(lane / segment * segment + within % segment + within / segment * lanes)
+        };
+        parts = parts
+            .chunks(2)
+            .map(|pair| ahead.hide(ahead.flow.shuffle(pair[0], pair[1], (0..lanes).map(source))))
+            .collect();
+        index /= 2;
+    }
+    parts[0]
+}
+
 /// One of three 32-bit fields. All three take five shuffles that each pick two lanes from each operand, which x86
 /// does in one instruction; left to itself, the back end takes nine.
 fn third(ahead: &Ahead, elements: Value, index: u32) -> Value {
     let (flow, lanes) = (ahead.flow, ahead.plan.lanes);
-    let [first, second, last] = [0, 1, 2].map(|part| flow.permute(elements, part * lanes..(part + 1) * lanes));
+    let [first, second, last] = parts(ahead, elements)[..] else { unreachable!("three fields") };
     let pick = |low: Value, high: Value, picks: [u32; 4]| {
         let source = |lane: u32| lane / 4 * 4 + picks[lane as usize % 4] + if lane % 4 < 2 { 0 } else { lanes };
         flow.shuffle(low, high, (0..lanes).map(|lane| Some(source(lane))))

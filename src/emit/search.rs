@@ -80,21 +80,20 @@ pub fn winning_lane(ahead: &Ahead, bits: Value, count: Value, tie: Tie) -> Value
 /// The latest iteration, no later than `from`, at which the loads of the widest stream are aligned.
 pub fn aligned_origin(ahead: &Ahead, from: Value) -> Value {
     let (flow, lanes) = (ahead.flow, ahead.plan.lanes);
-    // Records with an even number of fields stay as misaligned as they start.
-    let streams = ahead.selection.needs.streams.iter().rev().filter(|stream| records::fields(ahead, stream) % 2 == 1);
-    let Some(stream) = streams.max_by_key(|stream| stream.step.abs()).filter(|_| ahead.plan.aligns) else {
+    let widest = ahead.selection.needs.streams.iter().rev().max_by_key(|stream| stream.step.abs());
+    let Some(stream) = widest.filter(|_| ahead.plan.aligns).map(|stream| records::leader(ahead, stream)) else {
         return from;
     };
-    let (stream, bytes) = (records::leader(ahead, stream), ahead.graph.ty(stream.value).bytes());
+    let (bytes, fields) = (ahead.graph.ty(stream.value).bytes(), records::fields(ahead, stream));
     let mut address = flow.freeze(flow.resize(ahead.counter(stream.address, from), flow.word));
     if stream.step < 0 {
         address = flow.sub(flow.number(-i64::from(bytes)), address);
     }
-    let inverse = (1..lanes).find(|inverse| inverse * records::fields(ahead, stream) % lanes == 1).unwrap_or(1);
-    flow.sub(
-        from,
-        flow.and(flow.mul(flow.divide(address, bytes), flow.number(inverse.into())), flow.number((lanes - 1).into())),
-    )
+    // Solves `skew * fields == elements` modulo the lanes. An even factor of `fields` leaves a remainder.
+    let (even, odd) = (1 << fields.trailing_zeros(), fields >> fields.trailing_zeros());
+    let inverse = (1..lanes).find(|inverse| inverse * odd % lanes == 1).unwrap_or(1);
+    let skew = flow.mul(flow.divide(address, bytes * even), flow.number(inverse.into()));
+    flow.sub(from, flow.and(skew, flow.number((lanes / even).saturating_sub(1).into())))
 }
 
 /// The first or last set lane of a vector's mask.

@@ -61,7 +61,13 @@ pub fn open(driver: &Driver, ahead: &mut Ahead) -> (Run, Value) {
         driver.stall_if(flow.fewer(run.from, run.to, least), run.from, flow.max(whole.to, flow.plus(run.from, 1)));
     };
     for (&guard, &was_active) in selection.needs.guards.iter().zip(&driver.was_active) {
-        stall_if_short(run, plan.lanes, run);
+        let (whole, tested) = (run, selection.graph.cone([guard]));
+        let has_gaps = |stream: &Stream| tested.contains(&stream.value) && stream.has_gaps(&selection.graph);
+        if selection.overhangs() && selection.needs.streams.iter().any(has_gaps) {
+            run.to = flow.add(run.from, flow.excess(flow.sub(run.to, run.from), flow.number(1)));
+            resume = run.to;
+        }
+        stall_if_short(run, plan.lanes, whole);
         run = if selection.skips_inactive {
             trim(driver, ahead, guard, run, resume)
         } else {

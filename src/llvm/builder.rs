@@ -169,8 +169,13 @@ impl Builder {
     }
 
     /// The same address or integer, with nothing known about it.
-    pub fn launder(&self, mut value: Value) -> Value {
-        let constraints = "=r,0";
+    pub fn launder(&self, value: Value) -> Value {
+        self.launder_in(value, 'r')
+    }
+
+    /// The same for a value that fills a register of the class that `asm` knows by `letter`.
+    pub fn launder_in(&self, mut value: Value, letter: char) -> Value {
+        let constraints = format!("={letter},0");
         unsafe {
             let signature = LLVMFunctionType(value.ty().0, &mut value.ty().0, 1, 0);
             let (text, dialect) = (constraints.as_ptr().cast(), LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);

@@ -208,3 +208,27 @@ int count_float_ties(const float *a, int n, float best) {
     if (a[i] <= best) count = a[i] == best ? count + 1 : 1, best = a[i];
   return count;
 }
+
+long two_masks(const char *first, const char *second, const int *a, long n) {
+  int best = 1 << 30;
+  long at = -1;
+  for (long i = 0; i < n; i++)
+    if (first[i] && second[2 * i] && a[i] < best) best = a[i], at = i;
+  return at;
+}
+
+long last_of_four_fields(const float *a, long n) {
+  float best = INFINITY;
+  long at = -1;
+  for (long i = 0; i < n; i++)
+    if (a[4 * i + 3] - a[4 * i + 1] < best) best = a[4 * i + 3] - a[4 * i + 1], at = i;
+  return at;
+}
+
+long integer_ratio(const int *gain, const unsigned short *cost, long n) {
+  int best_gain = 0, best_cost = 1;
+  long at = -1;
+  for (long i = 0; i < n; i++)
+    if ((int64_t)gain[i] * best_cost > (int64_t)best_gain * (cost[i] + 1)) best_gain = gain[i], best_cost = cost[i] + 1, at = i;
+  return at;
+}

@@ -28,7 +28,7 @@ choices! {
         Mask, MaskedKey, Positive, SkipsOne, FirstFlag, Sentinel, NanBestLoses, StopsAtNan, StopsAtZero, StopsOnceGood,
         BoundsCheck, Payload, StoredPosition, Opposite, OppositeOtherwise, RunnerUp, TieBreak, Ratio, Margin,
         CountsUpdates, Sum, Fill, Relax, RuntimeStride, BaseInMemory, LengthInMemory, NotesNegatives,
-        AddsPrevious, IdlesWhenDone, ReportsProgress, ChecksOffset
+        AddsPrevious, SparseMask, IdlesWhenDone, ReportsProgress, ChecksOffset
     }
     Mutation {
         KeepsAnotherValue, ComparesAnotherValue, ConstantKey, PositionOfLosers, PositionOnTies, MixedSignedness,
@@ -94,7 +94,12 @@ impl Spec {
 
     /// Whether the loop is a plain recurrence with a position, which the pass has no reason to refuse.
     pub fn must_be_rewritten(&self) -> bool {
-        self.extras.is_empty() && self.mutation.is_none() && self.position != Position::Unused && self.fields.0 == 1
+        let multiplies_words = self.ty == "i64" && self.key == Key::Distance;
+        !multiplies_words
+            && self.extras.is_empty()
+            && self.mutation.is_none()
+            && self.position != Position::Unused
+            && self.fields.0 == 1
     }
 
     /// Whether the loop is one that no scan can be right for.

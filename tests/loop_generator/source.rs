@@ -269,12 +269,13 @@ impl Source<'_> {
             let skips = self.w.binary("icmp eq", index, &number("i64", 77));
             self.w.leave_if(&skips, "next");
         }
-        let masked = (spec.has(Extra::Mask) || spec.has(Extra::MaskedKey)).then(|| {
-            let byte = self.w.element("i8", "%mask", "i8", index);
+        let is_masked = spec.has(Extra::Mask) || spec.has(Extra::SparseMask);
+        let masked = (is_masked || spec.has(Extra::MaskedKey)).then(|| {
+            let byte = self.w.element("i8", "%mask", if spec.has(Extra::SparseMask) { "i16" } else { "i8" }, index);
             let byte = self.w.get(&byte);
             self.is_zero(&byte)
         });
-        if let Some(masked) = masked.as_ref().filter(|_| spec.has(Extra::Mask)) {
+        if let Some(masked) = masked.as_ref().filter(|_| is_masked) {
             self.w.leave_if(masked, "next");
         }
         if spec.has(Extra::BoundsCheck) {

@@ -1,7 +1,11 @@
 //! Chooses widths, block sizes and thresholds from a loop's shape and the target. Touches no IR.
 
-use crate::analysis::{Refusal, Selection, Strategy};
-use crate::expr::{Node, Order};
+mod shape;
+
+pub use shape::Shape;
+
+use crate::analysis::Refusal;
+use crate::expr::Order;
 use crate::target::Target;
 use std::iter;
 
@@ -9,6 +13,8 @@ use std::iter;
 const NARROWEST_PAIR: u32 = 8;
 const SCAN_PAYS: u32 = 32;
 const SCREEN_PAYS: u32 = 96;
+/// With more bytes in an iteration, a pair is no faster.
+const WIDEST_PAIR_BYTES: u32 = 12;
 /// On random data, about half of all updates come this early.
 const WARM_UP: u32 = 32;
 /// Less than any threshold.
@@ -21,39 +27,6 @@ const CACHED_BYTES: u32 = 16 << 10;
 const MOST_BLOCKS: u32 = 240;
 /// The instructions that a block of a costly key may take.
 const BLOCK_INSTRUCTIONS: u32 = 48;
-
-/// What a plan depends on.
-#[derive(Clone, Copy, Debug)]
-pub struct Shape {
-    /// Whether the strategy is a scan.
-    pub is_scan: bool,
-    /// The width of the widest key or stream.
-    pub widest_bits: u32,
-    /// Loads and operations in one iteration's test.
-    pub operations: u32,
-    /// Bytes that the streams move on by in one iteration.
-    pub bytes: u32,
-    /// Iterations in one turn of the original loop.
-    pub unroll: u32,
-    /// Whether skipped iterations add or store.
-    pub commits: bool,
-    /// Whether a scan may have to stop between two blocks.
-    pub has_hazard: bool,
-    /// Whether the keys are floats.
-    pub is_float: bool,
-    /// Whether it is one contest that needs no test and no load but its streams'.
-    pub is_plain: bool,
-    /// Whether a stream is only known once an iteration has run: one that lags, or is read ahead behind an exit.
-    pub needs_first_turn: bool,
-    /// Whether bytes are read that the original may not read.
-    pub reads_extra: bool,
-    /// Whether the iterations are counted before the loop, so that a short run can take the original.
-    pub is_counted: bool,
-    /// Whether it has an exit that ordinary data takes.
-    pub may_end_soon: bool,
-    /// A constant bound on the iterations.
-    pub most_iterations: Option<u32>,
-}
 
 /// The sizes of a rewritten loop, in iterations.
 #[derive(Clone, Copy, Debug)]
@@ -76,7 +49,10 @@ pub struct Plan {
     pub worthwhile: u32,
     /// The most lanes in a pair of vectors that is a whole run, or 0.
     pub widest_pair: u32,
-    /// Iterations that run before anything is set up, in a loop that may well end among them.
+    /// Whether records are loaded from their start, which is more likely aligned than their first field that is used.
+    pub starts_records_early: bool,
+    /// Iterations that run before anything is set up: in a loop that may well end among them, or so that what lies in
+    /// front of a field can be read.
     pub probation: u32,
     /// Iterations that are replayed before the first vector, since updates are dense at the start.
     pub warm_up: u32,
@@ -98,42 +74,6 @@ pub enum Estimate {
     KeepingNan,
 }
 
-impl Shape {
-    /// The shape of an analyzed loop.
-    pub fn of(selection: &Selection) -> Self {
-        let Selection { graph, model, needs, .. } = selection;
-        let tested = graph.cone(selection.strategy.tested());
-        let contests = if let Strategy::Scan(scan) = &selection.strategy { &scan.contests[..] } else { &[] };
-        let keys = contests.iter().map(|contest| contest.rule.key);
-        let compared = tested.iter().filter_map(|&id| graph.as_compare(id)).flat_map(|compare| [compare.2, compare.3]);
-        let keys =
-            compared.chain(keys).filter(|&key| graph.moves(key)).map(|key| graph.narrowest(key, Order::Either).0);
-        let is_float = keys.clone().all(|key| graph.ty(key).is_float());
-        let is_work = |id: &&_| graph.moves(**id) && !matches!(graph.node(**id), Node::Affine(_));
-        let is_strided = needs.streams.iter().any(|stream| stream.has_gaps(graph));
-        Self {
-            is_scan: !contests.is_empty(),
-            widest_bits: keys
-                .chain(needs.streams.iter().map(|stream| stream.value))
-                .map(|id| graph.ty(id).bits())
-                .fold(8, u32::max),
-            operations: tested.iter().filter(is_work).count() as u32,
-            bytes: needs.streams.iter().map(|stream| stream.step.unsigned_abs() as u32).sum(),
-            unroll: model.unroll,
-            commits: model.commits(),
-            has_hazard: !contests.is_empty() && selection.strategy.may_stop(),
-            is_float,
-            is_plain: selection.is_plain(),
-            needs_first_turn: !model.lags.is_empty()
-                || selection.speculates && needs.streams.iter().any(|stream| stream.follows_exit),
-            reads_extra: selection.speculates || !needs.guards.is_empty() || is_strided,
-            is_counted: selection.body.last.is_some() || selection.ends_at_limit(),
-            may_end_soon: selection.ends_at_sentinel(),
-            most_iterations: graph.unit.most_iterations(graph.subject).map(|turns| turns.saturating_mul(model.unroll)),
-        }
-    }
-}
-
 fn least_common_multiple(first: u32, second: u32) -> u32 {
     (1..=second).map(|factor| first * factor).find(|multiple| multiple % second == 0).unwrap_or(first)
 }
@@ -145,9 +85,14 @@ impl Plan {
             return Err(Refusal::Sanitized);
         }
         let lanes = target.vector_bits / shape.widest_bits.next_power_of_two();
+        // The CPUs that have a 64-bit min have the rest too.
+        if shape.is_emulated && target.min_cost(Order::Signed, 64) > 1 {
+            return Err(Refusal::Unprofitable);
+        }
         let granule = least_common_multiple(shape.unroll, if shape.commits { lanes } else { 1 });
         // Floats and estimates do more once a block than integers do. A hazard keeps the block in registers.
-        let is_light = !shape.is_float && shape.widest_bits < 64 || !shape.is_scan || shape.has_hazard;
+        let is_light =
+            !shape.is_float && shape.widest_bits < 64 || !shape.is_scan || shape.has_hazard || shape.operations > 3;
         let most = if is_light { target.family.block_vectors } else { 16 };
         let vectors = (BLOCK_INSTRUCTIONS / shape.operations.max(1)).clamp(2, most);
         // A hazard ends a scan between two blocks, so that must be a place where it can end.
@@ -164,18 +109,26 @@ impl Plan {
         } else {
             WARM_UP.next_multiple_of(shape.unroll)
         };
-        let lowest = (warm_up + shortest).max(if shape.is_scan { SCAN_PAYS } else { SCREEN_PAYS });
+        let probation = if shape.may_end_soon { PROBATION } else { u32::from(shape.can_start_early) * shape.unroll };
+        let lowest = (warm_up.max(shape.unroll * u32::from(shape.can_start_early)) + shortest).max(if shape.is_scan {
+            SCAN_PAYS
+        } else {
+            SCREEN_PAYS
+        });
         let worthwhile = lowest.next_multiple_of(shape.unroll);
-        if let Some(most) =
-            shape.most_iterations.filter(|&most| most <= worthwhile && !(shape.is_plain && most > 2 * NARROWEST_PAIR))
-        {
-            return Err(Refusal::TooShort(most));
-        }
         // A loop with a warm-up has a stretch, which LLVM unrolls; that is where the runs in between go.
         let threshold = if warm_up > 1 { SCAN_PAYS.next_multiple_of(shape.unroll) } else { worthwhile };
         let has_min = target.min_cost(Order::Signed, shape.widest_bits.next_power_of_two()) <= 2 || shape.is_float;
         let widest_pair =
-            if shape.is_plain && has_min && warm_up == 0 { (4 * lanes).min(lowest / 2).min(32) } else { 0 };
+            if shape.is_plain && has_min && warm_up == 0 && shape.unroll == 1 && shape.bytes <= WIDEST_PAIR_BYTES {
+                (4 * lanes).min(lowest / 2).min(32)
+            } else {
+                0
+            };
+        let least = if widest_pair < NARROWEST_PAIR { worthwhile } else { 2 * NARROWEST_PAIR };
+        if let Some(most) = shape.most_iterations.filter(|&most| most <= least) {
+            return Err(Refusal::TooShort(most));
+        }
         Ok(Self {
             target,
             lanes,
@@ -185,7 +138,8 @@ impl Plan {
             window,
             threshold,
             worthwhile,
-            probation: if shape.may_end_soon { PROBATION } else { 0 },
+            probation,
+            starts_records_early: shape.can_start_early,
             warm_up,
             widest_pair,
             aligns: ends_anywhere,

@@ -1,0 +1,99 @@
+//! The few numbers of a loop that its plan depends on.
+
+use crate::analysis::{Selection, Strategy, Stream};
+use crate::expr::{Graph, Id, Node, Op, Order};
+
+/// What a plan depends on.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    /// Whether the strategy is a scan.
+    pub is_scan: bool,
+    /// The width of the widest key or stream.
+    pub widest_bits: u32,
+    /// Loads and operations in one iteration's test.
+    pub operations: u32,
+    /// Whether one of them has no vector instruction before AVX-512.
+    pub is_emulated: bool,
+    /// Whether records could be loaded from in front of their first field, given an earlier iteration.
+    pub can_start_early: bool,
+    /// Bytes that the streams move on by in one iteration.
+    pub bytes: u32,
+    /// Iterations in one turn of the original loop.
+    pub unroll: u32,
+    /// Whether skipped iterations add or store.
+    pub commits: bool,
+    /// Whether a scan may have to stop between two blocks.
+    pub has_hazard: bool,
+    /// Whether the keys are floats.
+    pub is_float: bool,
+    /// Whether it is one contest that needs no test and no load but its streams'.
+    pub is_plain: bool,
+    /// Whether a stream is only known once an iteration has run: one that lags, or is read ahead behind an exit.
+    pub needs_first_turn: bool,
+    /// Whether bytes are read that the original may not read.
+    pub reads_extra: bool,
+    /// Whether the iterations are counted before the loop, so that a short run can take the original.
+    pub is_counted: bool,
+    /// Whether it has an exit that ordinary data takes.
+    pub may_end_soon: bool,
+    /// A constant bound on the iterations.
+    pub most_iterations: Option<u32>,
+}
+
+impl Shape {
+    /// The shape of an analyzed loop.
+    pub fn of(selection: &Selection) -> Self {
+        let Selection { graph, model, needs, .. } = selection;
+        let tested = graph.cone(selection.strategy.tested());
+        let contests = if let Strategy::Scan(scan) = &selection.strategy { &scan.contests[..] } else { &[] };
+        let keys = contests.iter().map(|contest| contest.rule.key);
+        let compared = tested.iter().filter_map(|&id| graph.as_compare(id)).flat_map(|compare| [compare.2, compare.3]);
+        let keys =
+            compared.chain(keys).filter(|&key| graph.moves(key)).map(|key| graph.narrowest(key, Order::Either).0);
+        let is_float = keys.clone().all(|key| graph.ty(key).is_float());
+        let is_work = |id: &&_| graph.moves(**id) && !matches!(graph.node(**id), Node::Affine(_));
+        let fields = |stream: &Stream| stream.step.unsigned_abs() as u32 / graph.ty(stream.value).bytes();
+        let extra_loads = needs.streams.iter().map(|stream| fields(stream) - 1).max().unwrap_or(0);
+        let is_strided = needs.streams.iter().any(|stream| stream.has_gaps(graph));
+        Self {
+            is_scan: !contests.is_empty(),
+            widest_bits: keys
+                .chain(needs.streams.iter().map(|stream| stream.value))
+                .map(|id| graph.ty(id).bits())
+                .fold(8, u32::max),
+            operations: tested.iter().filter(is_work).count() as u32
+                + extra_loads
+                + contests.len().saturating_sub(1) as u32 * 3,
+            is_emulated: tested.iter().any(|&id| graph.moves(id) && is_emulated(graph, id)),
+            can_start_early: selection.can_start_records_early(),
+            bytes: needs.streams.iter().map(|stream| stream.step.unsigned_abs() as u32).sum(),
+            unroll: model.unroll,
+            commits: model.commits(),
+            has_hazard: !contests.is_empty() && selection.strategy.may_stop(),
+            is_float,
+            is_plain: selection.is_plain(),
+            needs_first_turn: !model.lags.is_empty()
+                || selection.speculates && needs.streams.iter().any(|stream| stream.follows_exit),
+            reads_extra: selection.speculates || !needs.guards.is_empty() || is_strided,
+            is_counted: selection.body.last.is_some() || selection.ends_at_limit(),
+            may_end_soon: selection.ends_at_sentinel(),
+            most_iterations: graph.unit.most_iterations(graph.subject).map(|turns| turns.saturating_mul(model.unroll)),
+        }
+    }
+}
+
+/// Whether `id` is an operation on 64-bit integers that takes many vector instructions but one scalar one.
+fn is_emulated(graph: &Graph, id: Id) -> bool {
+    let is_wide = |id: Id| graph.ty(id).is_int() && graph.ty(id).bits() == 64;
+    let is_narrow = |id: Id| graph.ty(graph.narrowest(id, Order::Either).0).bits() <= 32;
+    match graph.applied(id) {
+        Some((Op::Mul, factors)) => {
+            let shifts =
+                factors.iter().any(|&factor| graph.as_constant(factor).is_some_and(|bits| bits.count_ones() <= 2));
+            is_wide(id) && !shifts && !factors.iter().all(|&factor| is_narrow(factor))
+        }
+        Some((Op::UDiv | Op::SDiv | Op::URem | Op::SRem, _)) => is_wide(id),
+        Some((Op::SIToFP | Op::UIToFP, &[integer])) => is_wide(integer),
+        _ => false,
+    }
+}
