@@ -26,7 +26,7 @@ pub enum Judgement {
     Differs(Difference),
 }
 
-/// Whether the byte at `at` is part of a float that is a NaN in both images. Buffers are aligned for their floats.
+/// Whether the byte at `at` is part of a float that is a NaN in both images, and aligned if that byte is at `address`.
 fn is_nan_in_both(images: &Images, at: usize, address: i64, element: Element) -> bool {
     let is_nan =
         |bytes: &[u8], start: usize| element.read(&bytes[start..]).is_some_and(|bits| element.number(bits).is_nan());
@@ -43,10 +43,14 @@ fn first_difference(shape: &Shape, outcome: &Outcome) -> Option<Difference> {
         let computed: Vec<Element> =
             guests.chain([buffer]).flat_map(|region| shape.regions[region].computed.clone()).collect();
         let differs = |&at: &usize| {
-            let address = span.origin + span.compared.start + at as i64;
+            // Code that claims no alignment gets buffers that have none, so floats may be aligned only within them.
+            let offset = span.compared.start + at as i64;
+            let is_nan = |&element: &Element| {
+                [offset, span.origin + offset].into_iter().any(|address| is_nan_in_both(images, at, address, element))
+            };
             images.before[at] != images.after[at]
                 && images.before[at] == images.again[at]
-                && !computed.iter().any(|&element| is_nan_in_both(images, at, address, element))
+                && !computed.iter().any(is_nan)
         };
         (0..images.before.len())
             .find(differs)

@@ -23,8 +23,6 @@ use crate::analysis::Strategy;
 use crate::llvm::{Block, IntPredicate, Value};
 use std::cell::OnceCell;
 
-/// Skipping fewer iterations than this does not pay for a stall.
-const DENSE: u32 = 32;
 /// How the stretch grows while stalls are dense: by this factor, plus the first stretch, up to the longest.
 const GROWTH: i64 = 4;
 const FIRST_STRETCH: i64 = 8;
@@ -113,7 +111,7 @@ pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value, is_h
             flow.plus(flow.mul(flow.get(stretch), flow.number(GROWTH)), FIRST_STRETCH),
             flow.number(LONGEST_STRETCH),
         );
-        flow.set(stretch, flow.select(flow.fewer(flow.get(resumed), position, DENSE), longer, flow.number(0)));
+        flow.set(stretch, flow.select(flow.fewer(flow.get(resumed), position, plan.dense), longer, flow.number(0)));
         let until = flow.round_down(flow.plus(flow.add(flow.get(driver.until), flow.get(stretch)), unroll - 1), unroll);
         flow.set(driver.until, flow.min(until, driver.last));
         flow.set(driver.position, position);

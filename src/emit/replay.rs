@@ -100,9 +100,15 @@ impl<'e> Replay<'e> {
     /// Runs the turns `from..to`, at least one and not the last, unless one exits. Returns the back edge.
     pub fn stretch(&self, from: Value, to: Value) -> Value {
         let (flow, body) = (self.flow, &self.selection.body);
-        // The loop's own counter keeps the body as small as the original's, so that it is unrolled as far.
+        // The loop's own counter keeps the body as small as the original's, so that it is unrolled as far. One that
+        // the original ends on is neither poison nor wraps around.
+        let ends = [body.blocks[0], body.latch].into_iter().filter(|block| body.counted_exits.contains(block));
+        let tests = ends.map(|block| block.terminator().operand(0)).filter(|test| test.is(Opcode::LLVMICmp));
+        let compared: Vec<Value> = tests.flat_map(Value::operands).collect();
         let counts = |(phi, _, step): &&(Value, Scev, Scev)| {
-            phi.ty().bits() == 64 && step.constant().is_some_and(|step| (1..1 << 16).contains(&step.unsigned_abs()))
+            let is_compared =
+                compared.contains(phi) || phi.incoming_from(body.latch).is_some_and(|next| compared.contains(&next));
+            is_compared && phi.ty().bits() == 64 && step.constant().is_some_and(|step| step != 0)
         };
         let counter = body.inductions.iter().find(counts).map(|&(phi, ..)| (phi, self.entry_value(phi, to)));
         let turn = flow.var("turn", from);

@@ -56,6 +56,8 @@ pub struct Plan {
     pub probation: u32,
     /// Iterations that are replayed before the first vector, since updates are dense at the start.
     pub warm_up: u32,
+    /// Skipping fewer iterations than this does not pay for a stall.
+    pub dense: u32,
     /// Whether blocks after the first are moved back to an aligned address.
     pub aligns: bool,
 }
@@ -142,6 +144,7 @@ impl Plan {
             starts_records_early: shape.can_start_early,
             warm_up,
             widest_pair,
+            dense: (12 * shape.operations).clamp(32, 128),
             aligns: ends_anywhere,
         })
     }
