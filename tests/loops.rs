@@ -52,6 +52,17 @@ fn the_idioms_are_rewritten() {
     assert_strategies("idioms.rs", &TARGETS[..2], 7, &[], &[]);
 }
 
+/// Rust's library for AArch64 may not be installed, so this machine's IR is retargeted.
+#[test]
+fn the_rust_idioms_are_rewritten_on_aarch64() {
+    let shell = Shell::new();
+    shell.ok("rustc --edition=2021 --crate-type=lib -O -Cno-vectorize-loops -Cllvm-args=-unroll-runtime=false \\
+           --emit=llvm-ir $ROOT/tests/kernels/idioms.rs");
+    let found = loops(&shell, "idioms.ll", TARGETS[2]);
+    assert_eq!(found.iter().filter(|finding| finding.is_rewritten()).count(), 7, "{found:?}");
+    shell.ok(&format!("argvec check --quick {} idioms.ll", TARGETS[2]));
+}
+
 #[test]
 fn the_algorithms_of_libcxx_are_rewritten() {
     let found =
@@ -65,7 +76,6 @@ fn other_spellings_are_rewritten_and_behave_alike() {
         "with_fmax",
         "dijkstra",
         "prim_reread",
-        "else_if",
         "count_ties",
         "integer_ratio",
         "count_float_ties",

@@ -22,6 +22,23 @@ long kept_narrower(const int *a, long n) {
   return at;
 }
 
+long difference(const unsigned char *a, const unsigned char *b, long n) {
+  int best = -1; long at = 0;
+  // CHECK: :[[@LINE+1]]:3: remark: loop rewritten: first maximum of u8 (scan
+  for (long i = 0; i < n; i++)
+    if (__builtin_abs(a[i] - b[i]) > best) best = __builtin_abs(a[i] - b[i]), at = i;
+  return at;
+}
+
+// Near miss: with its sign, the difference needs more than a byte.
+long signed_difference(const unsigned char *a, const unsigned char *b, long n) {
+  int best = -999; long at = 0;
+  // CHECK: :[[@LINE+1]]:3: remark: loop rewritten: first maximum of i16 (scan
+  for (long i = 0; i < n; i++)
+    if (a[i] - b[i] > best) best = a[i] - b[i], at = i;
+  return at;
+}
+
 long sum_of_two(const float *a, const float *b, long n) {
   float best = 1e9f; long at = 0;
   // CHECK: :[[@LINE+1]]:3: remark: loop rewritten: last minimum of f32 (scan

@@ -60,13 +60,23 @@ long both_ends(const short *a, long n) {
   return high_at - low_at;
 }
 
-// Near miss: one end hides the other.
+// The `else` decides nothing once low < high, which is tested.
 long one_end_or_the_other(const short *a, long n, short low, short high) {
+  long low_at = 0, high_at = 0;
+  // CHECK: :[[@LINE+1]]:3: remark: loop rewritten: first m{{..}}imum of i16 and first m{{..}}imum of i16 (scan
+  for (long i = 0; i < n; i++)
+    if (a[i] < low) low = a[i], low_at = i;
+    else if (a[i] > high) high = a[i], high_at = i;
+  return high_at - low_at;
+}
+
+// Near miss: both want the minimum, so one hides the other.
+long one_end_hides_the_other(const short *a, long n, short low, short high) {
   long low_at = 0, high_at = 0;
   // CHECK: :[[@LINE+1]]:3: remark: loop rewritten: a selection whose state rarely changes (screen
   for (long i = 0; i < n; i++)
     if (a[i] < low) low = a[i], low_at = i;
-    else if (a[i] > high) high = a[i], high_at = i;
+    else if (a[i] < high) high = a[i], high_at = i;
   return high_at - low_at;
 }
 

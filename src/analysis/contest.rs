@@ -73,8 +73,9 @@ pub struct Part {
     pub event: Id,
 }
 
+/// How a key compares with the best.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Case {
+pub enum Case {
     Better,
     Tied,
     Worse,
@@ -154,9 +155,9 @@ fn in_case(graph: &mut Graph, part: &Part, rule: Rule, case: Case) -> Vec<Id> {
     if case == Case::Tied && order != Order::Float { graph.substitute(&decided, &[(best, key)]) } else { decided }
 }
 
-/// `condition` when the key is better than the best.
-pub fn when_better(graph: &mut Graph, rule: Rule, condition: Id) -> Id {
-    in_case(graph, &Part { befores: Vec::new(), afters: Vec::new(), event: condition }, rule, Case::Better)[0]
+/// `expression`, given how the key compares with the best.
+pub fn given(graph: &mut Graph, rule: Rule, case: Case, expression: Id) -> Id {
+    in_case(graph, &Part { befores: Vec::new(), afters: Vec::new(), event: expression }, rule, case)[0]
 }
 
 /// The conditions that steer the state in `roots`.

@@ -4,6 +4,7 @@ pub mod address;
 mod body;
 mod contest;
 mod demands;
+mod exclusive;
 mod lift;
 mod model;
 mod needs;

@@ -1,6 +1,7 @@
 //! The scan: the whole state is made of independent contests, so only their winners need a replay.
 
-use super::contest::{Contest, Part, Rule, Tie, prove, when_better};
+use super::contest::{Case, Contest, Part, Rule, Tie, given, prove};
+use super::exclusive::separate;
 use super::model::{Home, Model};
 use super::refine::normalize_accesses;
 use crate::expr::{Extreme, Graph, Id, Order, States};
@@ -25,6 +26,33 @@ impl Scan {
 
 /// Proves that the loop can be scanned. Returns also the model as it is for a regular state.
 pub fn derive(graph: &mut Graph, model: &Model) -> Option<(Scan, Model)> {
+    let (mut scan, regular) = derive_independent(graph, model).or_else(|| derive_exclusive(graph, model))?;
+    for Contest { rule, .. } in &mut scan.contests {
+        rule.key = graph.narrowed(rule.key, rule.order);
+    }
+    Some((scan, regular))
+}
+
+/// A minimum and a maximum with an `else` between them.
+fn derive_exclusive(graph: &mut Graph, model: &Model) -> Option<(Scan, Model)> {
+    let mut rules = rules(graph, &whole(model));
+    rules.retain(|rule| rule.tie == Tie::First);
+    let mut pairs = rules.iter().flat_map(|&first| rules.iter().map(move |&second| [first, second]));
+    pairs.find_map(|pair| {
+        let separated = separate(graph, model, pair[0], pair[1])?;
+        let (scan, regular) = derive_independent(graph, &separated)?;
+        let side = |rule: Rule| (rule.key, rule.best, rule.order, rule.extreme);
+        let moves_outwards = |&rule: &Rule| scan.contests.iter().any(|contest| side(contest.rule) == side(rule));
+        pair.iter().all(moves_outwards).then_some((scan, regular))
+    })
+}
+
+fn whole(model: &Model) -> Part {
+    let (befores, afters) = model.changes.iter().map(|change| (change.before, change.after)).unzip();
+    Part { befores, afters, event: Graph::FALSE }
+}
+
+fn derive_independent(graph: &mut Graph, model: &Model) -> Option<(Scan, Model)> {
     // Conditional stores to elements are rare events, which the screen resumes from faster.
     if model.changes.iter().any(|change| matches!(change.home, Home::Element(_))) {
         return None;
@@ -63,8 +91,7 @@ pub fn derive_lead(graph: &mut Graph, model: &Model, loud: Id) -> Option<Scan> {
     if !is_pure || model.unroll > 1 {
         return None;
     }
-    let (befores, afters) = model.changes.iter().map(|change| (change.before, change.after)).unzip();
-    let part = Part { befores, afters, event: Graph::FALSE };
+    let part = whole(model);
     let mut firsts = rules(graph, &part).into_iter().filter(|rule| rule.tie == Tie::First);
     let contest = firsts.find_map(|rule| prove(graph, model, &part, Rule { breaks_ties: true, ..rule }))?;
     // That iteration runs on an older state, so a better key may load through the state only what every key does.
@@ -72,7 +99,7 @@ pub fn derive_lead(graph: &mut Graph, model: &Model, loud: Id) -> Option<Scan> {
         model.reads.iter().filter(|read| graph.states(read.address) != 0).collect::<Vec<_>>().into_iter();
     let is_safe = stateful.all(|read| {
         !graph.moves(read.address)
-            && (read.when == Graph::TRUE || when_better(graph, contest.rule, read.when) == Graph::FALSE)
+            && (read.when == Graph::TRUE || given(graph, contest.rule, Case::Better, read.when) == Graph::FALSE)
     });
     let is_computed = graph.cone([loud, Graph::TRUE]).is_superset(&graph.cone([contest.rule.key, contest.guard]));
     let is_unconditional = contest.hazard == Graph::FALSE && contest.regular.is_empty();

@@ -7,6 +7,7 @@ mod cases;
 mod fold;
 mod graph;
 mod op;
+mod range;
 
 pub use cases::TooManyCases;
 pub use graph::{Affine, Counter, Graph, Id, Node, States, Step};

@@ -1,5 +1,6 @@
 //! Random loops that select an extreme, valid by construction, and near misses one mutation away.
 
+mod body;
 mod source;
 mod writer;
 
@@ -19,7 +20,7 @@ macro_rules! choices {
 
 choices! {
     Counter { Up, UpByInt, UpByUnsigned, Down, ByPointer }
-    Key { Element, Magnitude, Widened, SumOfTwo, Distance, Difference }
+    Key { Element, Magnitude, Widened, SumOfTwo, WideGap, WideOffset, Distance, Difference }
     Holder { Key, Element, Position, Memory }
     Update { Branch, Select, Intrinsic }
     Position { Plain, Int, Wrapping, Scaled, Pointer, Unused }
