@@ -26,6 +26,9 @@ pub struct Source<'s> {
 
 pub fn function(spec: &Spec, index: usize) -> String {
     let mut source = Source { spec, w: Writer::default() };
+    // Packed floats that overlap would show which NaN a sum of two gives, and that is not fixed.
+    let is_packed = spec.is(Mutation::ElementsOverlap) || !is_float(spec.ty) && spec.unroll.is_multiple_of(2);
+    source.w.alignment = if is_packed { ", align 1" } else { "" };
     source.whole(index);
     source.w.finish(&format!(
         "i64 @f{index}(ptr %a, ptr %b, ptr %mask, i64 %n, i64 %stride, ptr %start, ptr %indirect, ptr %out)"

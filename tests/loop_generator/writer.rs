@@ -18,6 +18,8 @@ pub struct Place {
 
 #[derive(Default)]
 pub struct Writer {
+    /// What every load and store ends in.
+    pub alignment: &'static str,
     slots: String,
     code: String,
     names: usize,
@@ -101,11 +103,11 @@ impl Writer {
     }
 
     pub fn get(&mut self, place: &Place) -> Val {
-        self.op(place.ty, format!("load {}, ptr {}, align 1", place.ty, place.address))
+        self.op(place.ty, format!("load {}, ptr {}{}", place.ty, place.address, self.alignment))
     }
 
     pub fn set(&mut self, place: &Place, value: &Val) {
-        self.line(format!("store {} {}, ptr {}, align 1", value.ty, value.text, place.address));
+        self.line(format!("store {} {}, ptr {}{}", value.ty, value.text, place.address, self.alignment));
     }
 
     pub fn var(&mut self, value: &Val) -> Place {
