@@ -16,7 +16,8 @@ fn other_peoples_code() {
     let mut counts = BTreeMap::<String, usize>::new();
     for path in shell.ok(&format!(r#"ls "$ROOT"/target/corpus/{parts}/*.bc"#)).stdout.lines() {
         let Ok(survey) = survey::survey(&shell, path).map_err(|failure| failures.push(failure)) else { continue };
-        let loops = shell.ok(&format!("opt -passes='print<loops>' -disable-output '{path}'")).stderr;
+        // Printing a block that has no name takes a walk over its function.
+        let loops = shell.ok(&format!("opt -passes='instnamer,print<loops>' -disable-output '{path}'")).stderr;
         let mut count = |what: String, number| *counts.entry(what).or_default() += number;
         count("functions".into(), survey.functions);
         count("loops".into(), loops.matches("Loop at depth").count());

@@ -2,6 +2,7 @@
 #include "bridge.h"
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/IRBuilder.h"
 
 using namespace llvm;
@@ -23,8 +24,8 @@ Loop *ArgvecLoopBefore(ArgvecUnit *Unit, Loop *L, unsigned Skipped) {
   return nullptr;
 }
 
-// Calls `Run` while an unreachable block leads into `L` too, with the same start values. Analyses stay valid.
-void ArgvecWithSecondEntry(Loop *L, void (*Run)(void *Context), void *Context) {
+// Calls `Run` while an unreachable block leads into `L` too, with the same start values.
+void ArgvecWithSecondEntry(ArgvecUnit *Unit, Loop *L, void (*Run)(void *Context), void *Context) {
   BasicBlock *Header = L->getHeader();
   BasicBlock *First = L->getLoopPredecessor();
   if (!First || Header->isEHPad())
@@ -36,6 +37,12 @@ void ArgvecWithSecondEntry(Loop *L, void (*Run)(void *Context), void *Context) {
   Run(Context);
   for (PHINode &Phi : Header->phis())
     Phi.removeIncomingValue(Second);
+  // The one analysis that records unreachable blocks; block frequencies may have computed it meanwhile.
+  if (Unit->Analyses.getCachedResult<PostDominatorTreeAnalysis>(Unit->F)) {
+    PreservedAnalyses Kept = PreservedAnalyses::all();
+    Kept.abandon<PostDominatorTreeAnalysis>();
+    Unit->Analyses.invalidate(Unit->F, Kept);
+  }
   Second->eraseFromParent();
 }
 }

@@ -13,7 +13,7 @@ const HORIZON: u32 = 32;
 
 unsafe extern "C" {
     fn ArgvecLoopBefore(unit: &Unit, subject: Loop, skipped: u32) -> *mut c_void;
-    fn ArgvecWithSecondEntry(distant: *mut c_void, run: extern "C" fn(*mut c_void), context: *mut c_void);
+    fn ArgvecWithSecondEntry(unit: &Unit, distant: *mut c_void, run: extern "C" fn(*mut c_void), context: *mut c_void);
 }
 
 impl Unit {
@@ -28,7 +28,7 @@ impl Unit {
         }
         let (mut analysis, mut result) = (Some(analysis), None);
         let mut run: &mut dyn FnMut() = &mut || result = analysis.take().map(|analysis| analysis());
-        unsafe { ArgvecWithSecondEntry(distant, call, (&raw mut run).cast()) };
+        unsafe { ArgvecWithSecondEntry(self, distant, call, (&raw mut run).cast()) };
         result.expect("the bridge calls back")
     }
 }
