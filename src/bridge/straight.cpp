@@ -58,7 +58,7 @@ int64_t ArgvecOperationCost(ArgvecUnit *Unit, Instruction *I, unsigned Lanes) {
                                                                                      : Wide(Argument));
     Cost = Target.getIntrinsicInstrCost(IntrinsicCostAttributes(Call->getIntrinsicID(), Wide(I), Types), Kind);
   }
-  return Cost.isValid() ? Cost.getValue() : -1;
+  return Cost.isValid() ? *std::optional<int64_t>(Cost.getValue()) : -1;
 }
 
 Loop *ArgvecLoopOf(ArgvecUnit *Unit, BasicBlock *Block) { return Unit->get<LoopAnalysis>().getLoopFor(Block); }
