@@ -204,7 +204,17 @@ fn plan(site: &Site, ladder: &mut Ladder) -> Result<(Scan, usize), Refusal> {
         return Err(Refusal::Interrupted);
     }
     scan.late = late;
-    if scan.trees().any(|tree| tree.is_loose) {
+    // With one user less, a product may be fused into a sum elsewhere.
+    let is_shared_product = |member: &Value| {
+        member.is(Opcode::LLVMFMul)
+            && member.fast_math().fuses
+            && member.users().any(|user| {
+                !copied.contains(&user)
+                    && user.fast_math().fuses
+                    && matches!(user.opcode(), Some(Opcode::LLVMFAdd | Opcode::LLVMFSub))
+            })
+    };
+    if scan.trees().any(|tree| tree.is_loose) || members.iter().any(is_shared_product) {
         return Err(Refusal::Rounding);
     }
     if target.is_sanitized && scan.keys.has_gaps() {
