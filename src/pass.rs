@@ -21,7 +21,7 @@ pub struct Outcome {
 pub fn run(unit: &Unit, stage: Stage, options: Options) -> Outcome {
     let mut outcome = Outcome::default();
     if options.loops && stage != Stage::AfterVectorizers {
-        rewrite_loops(unit, &mut outcome);
+        rewrite_loops(unit, stage, &mut outcome);
     }
     if options.chains {
         crate::chains::rewrite(unit, stage, &mut outcome);
@@ -73,7 +73,7 @@ fn plan(unit: &Unit, subject: Loop) -> Option<Result<(Selection<'_>, Plan), Refu
 
 /// The loops go through each step together, because emission invalidates LLVM's analyses, and computing them again
 /// for each loop would take quadratic time.
-fn rewrite_loops(unit: &Unit, outcome: &mut Outcome) {
+fn rewrite_loops(unit: &Unit, stage: Stage, outcome: &mut Outcome) {
     let mut announce = |subject: Loop, verdict: Verdict| {
         outcome.findings.push(Finding::announce(unit, Kind::Loop, subject.header(), subject.location(), verdict));
     };
@@ -82,7 +82,7 @@ fn rewrite_loops(unit: &Unit, outcome: &mut Outcome) {
     let loops = unit.loops();
     let judge = |unit: &Unit| unit.loops().into_iter().map(|subject| Some(plan(unit, subject)?.map(drop))).collect();
     let mut verdicts: Vec<Option<Result<(), Refusal>>> = Vec::new();
-    let is_unoptimized = !loops.is_empty() && unit.has_promotable_slots();
+    let is_unoptimized = stage == Stage::Named && !loops.is_empty() && unit.has_promotable_slots();
     if is_unoptimized {
         unit.with_copy(&mut |copy| {
             copy.promote_slots();

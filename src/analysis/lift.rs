@@ -5,14 +5,14 @@ use super::model::{Access, Body, Change, Home, Model};
 use super::{Refusal, paths::Paths};
 use crate::expr::{Extreme, Graph, Id, Op, Order, Outcomes, States};
 use crate::llvm::{Block, Opcode, Type, Value};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 struct Lifter<'g, 'a> {
     graph: &'g mut Graph<'a>,
     body: &'g Body,
     model: Model,
     paths: Paths,
-    values: HashMap<Value, Id>,
+    values: FxHashMap<Value, Id>,
     /// When the current block runs.
     here: Id,
     /// When an exit in front of the current block is taken.
@@ -22,7 +22,7 @@ struct Lifter<'g, 'a> {
 
 /// Models the `live` instructions. The refusal beside the model names something in the loop that rules a rewrite
 /// out; the model is then only good for telling whether the loop is a candidate.
-pub fn lift(graph: &mut Graph, body: &Body, live: &HashSet<Value>) -> Result<(Model, Option<Refusal>), Refusal> {
+pub fn lift(graph: &mut Graph, body: &Body, live: &FxHashSet<Value>) -> Result<(Model, Option<Refusal>), Refusal> {
     let model = Model { unroll: 1, ..Model::default() };
     let (paths, values) = Default::default();
     let mut lifter =
@@ -91,7 +91,7 @@ impl Lifter<'_, '_> {
         self.values.get(&value).copied().unwrap_or_else(|| self.graph.invariant(value))
     }
 
-    fn lift_block(&mut self, block: Block, live: &HashSet<Value>) -> Result<(), Refusal> {
+    fn lift_block(&mut self, block: Block, live: &FxHashSet<Value>) -> Result<(), Refusal> {
         let edges = if block == self.body.blocks[0] { Vec::new() } else { self.paths.enter(self.graph, block)? };
         self.here = self.paths.condition(self.graph, None, block);
         for instruction in block.instructions().filter(|instruction| live.contains(instruction)) {

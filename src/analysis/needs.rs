@@ -7,7 +7,8 @@
 
 use super::{Refusal, model::Model};
 use crate::expr::{Graph, Id, Node};
-use std::collections::{BTreeSet, HashMap};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 /// The most bytes from one element of a stream to the next.
 const WIDEST_STRIDE: u64 = 32;
@@ -166,7 +167,7 @@ pub fn leaky_guard(graph: &mut Graph, model: &Model, needs: &Needs, active: Id) 
 }
 
 fn may_be_nonzero(graph: &mut Graph, integer: Id) -> Id {
-    let mut answers: HashMap<Id, Id> = HashMap::new();
+    let mut answers: FxHashMap<Id, Id> = FxHashMap::default();
     for id in graph.arms(integer) {
         let answer = match graph.as_select(id) {
             Some((condition, yes, no)) => graph.select(condition, answers[&yes], answers[&no]),

@@ -6,15 +6,15 @@
 use super::Refusal;
 use crate::expr::{Graph, Id};
 use crate::llvm::Block;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// The conditions of the blocks and edges seen so far, which are visited in reverse post-order.
 #[derive(Default)]
 pub struct Paths {
     /// A block's immediate dominator, and when the block runs if that does.
-    dominated: HashMap<Block, (Block, Id)>,
+    dominated: FxHashMap<Block, (Block, Id)>,
     /// For each block, where it can be entered from and when that edge is taken if its source runs.
-    entries: HashMap<Block, Vec<(Block, Id)>>,
+    entries: FxHashMap<Block, Vec<(Block, Id)>>,
 }
 
 impl Paths {

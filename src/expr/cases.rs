@@ -1,7 +1,8 @@
 //! Reasoning by cases: assume something, rebuild the expressions, and see what is left.
 
 use super::{Graph, Id, Node};
-use std::collections::{BTreeSet, HashMap};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 /// The most cases that one question is split into.
 const MOST_CASES: usize = 256;
@@ -27,7 +28,7 @@ impl Graph<'_> {
     }
 
     fn rebuild(&mut self, roots: &[Id], rule: &mut dyn FnMut(&mut Self, Id, bool) -> Option<Id>) -> Vec<Id> {
-        let mut rebuilt: HashMap<Id, Id> = HashMap::new();
+        let mut rebuilt: FxHashMap<Id, Id> = FxHashMap::default();
         for id in self.cone(roots.iter().copied()) {
             let result = rule(self, id, true).unwrap_or_else(|| {
                 let operands: Vec<Id> = self.operands(id).iter().map(|operand| rebuilt[operand]).collect();
@@ -83,7 +84,7 @@ impl Graph<'_> {
         pick: &impl Fn(&Self, &[Id]) -> Option<Id>,
         leaf: &mut impl FnMut(&mut Self, &[Id]) -> Option<Vec<Id>>,
     ) -> Result<Option<Vec<Id>>, TooManyCases> {
-        self.split_once(roots.to_vec(), pick, leaf, &mut HashMap::new(), &mut { MOST_CASES })
+        self.split_once(roots.to_vec(), pick, leaf, &mut FxHashMap::default(), &mut { MOST_CASES })
     }
 
     fn split_once(
@@ -91,7 +92,7 @@ impl Graph<'_> {
         roots: Vec<Id>,
         pick: &impl Fn(&Self, &[Id]) -> Option<Id>,
         leaf: &mut impl FnMut(&mut Self, &[Id]) -> Option<Vec<Id>>,
-        answered: &mut HashMap<Vec<Id>, Vec<Id>>,
+        answered: &mut FxHashMap<Vec<Id>, Vec<Id>>,
         budget: &mut usize,
     ) -> Result<Option<Vec<Id>>, TooManyCases> {
         if let Some(answer) = answered.get(&roots) {
@@ -113,13 +114,13 @@ impl Graph<'_> {
 
     /// The canonical form of a condition: a decision diagram over its atoms in program order.
     pub fn normalize(&mut self, condition: Id) -> Result<Id, TooManyCases> {
-        self.normalize_within(condition, &mut HashMap::new(), &mut { MOST_CASES })
+        self.normalize_within(condition, &mut FxHashMap::default(), &mut { MOST_CASES })
     }
 
     fn normalize_within(
         &mut self,
         condition: Id,
-        known: &mut HashMap<Id, Id>,
+        known: &mut FxHashMap<Id, Id>,
         budget: &mut usize,
     ) -> Result<Id, TooManyCases> {
         if let Some(&normal) = known.get(&condition) {

@@ -3,7 +3,8 @@
 use super::{Op, Order, Outcomes};
 use crate::analysis::address::Address;
 use crate::llvm::{Loop, Scev, Type, Unit, Value};
-use std::collections::{BTreeSet, HashMap};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 /// A node of a [`Graph`]. Operands have smaller ids than their users, and ids follow program order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -86,7 +87,7 @@ pub struct Graph<'a> {
     /// Float operations that the back end is free to round in more than one way, and what was rebuilt from them.
     pub loosely_rounded: BTreeSet<Id>,
     entries: Vec<Entry>,
-    ids: HashMap<(Node, Type), Id>,
+    ids: FxHashMap<(Node, Type), Id>,
 }
 
 impl<'a> Graph<'a> {
