@@ -52,8 +52,10 @@ pub fn open(driver: &Driver, ahead: &mut Ahead) -> (Run, Value) {
         length = flow.select(flow.below(known, flow.number(plan.shortest.into())), length, flow.min(length, known));
     }
     let mut run = Run { from, to: flow.add(from, flow.round_down(length, unroll)) };
+    // The turn after the run may load before it makes up for the stores that were skipped.
+    let exposed = Run { to: flow.plus(run.to, u32::from(selection.model.has_echo) * unroll), ..run };
     for (first, second) in &selection.apart {
-        let overlap = overlap(ahead, *first, *second, run);
+        let overlap = overlap(ahead, *first, *second, exposed);
         driver.stall_if(overlap, from, flow.plus(from, 1));
     }
     let mut resume = run.to;

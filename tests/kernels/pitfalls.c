@@ -77,6 +77,17 @@ KERNEL reports_progress(const int *a, long n, long *progress, const long *seen) 
   return found * 1000 + second;
 }
 
+// The last iteration reads what the one before has stored.
+KERNEL echoes_into_input(const int *a, long n, int *echo) {
+  int best = 1 << 30;
+  long at = -1;
+  for (long i = 0; i < n; i++) {
+    if (a[i] <= best) best = a[i], at = i;
+    *echo = 50 - (int)(i & 1);
+  }
+  return at;
+}
+
 // The loop goes on, but stops loading.
 KERNEL until_perfect(const int *a, long n) {
   int best = 1 << 30;
@@ -145,6 +156,8 @@ int main(int count, char **words) {
   a = hundreds(), a[300] = 1;
   assert(reports_progress(a, 500 * count, &progress, &progress) == 299100);
   assert(restores(a, 500 * count, a + 200) == 200001);
+  a = hundreds(), a[0] = 49;
+  assert(echoes_into_input(a, 499 * count, a + 498) == 498);
 
   a = hundreds() + COUNT - 10, a[9] = 0;
   assert(until_perfect(a, 1000 * count) == 9);
