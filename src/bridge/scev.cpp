@@ -110,7 +110,8 @@ void ArgvecScevUnknowns(const SCEV *S, ArgvecList Out) {
 }
 
 const SCEV *ArgvecScevGiven(ArgvecUnit *Unit, const SCEV *S, const SCEV *Unknown, uint64_t Value) {
-  ValueToSCEVMapTy Map{{cast<SCEVUnknown>(Unknown)->getValue(), evolution(Unit).getConstant(Unknown->getType(), Value)}};
+  ValueToSCEVMapTy Map{
+      {cast<SCEVUnknown>(Unknown)->getValue(), evolution(Unit).getConstant(Unknown->getType(), Value)}};
   return SCEVParameterRewriter::rewrite(S, evolution(Unit), Map);
 }
 
