@@ -17,6 +17,17 @@ long by_three(const float *a, long n) {
   return at;
 }
 
+// The first turn's compare is signed, and LLVM makes the later ones unsigned.
+// O3: loop rewritten: first maximum of u8, unrolled by 4 (scan
+long from_below(const unsigned char *a, long n) {
+  int best = -1;
+  long at = 0;
+#pragma clang loop unroll_count(4)
+  for (long i = 0; i < n; i++)
+    if (a[i] > best) best = a[i], at = i;
+  return at;
+}
+
 // Near miss: the second half of the body has another tie rule.
 // O3: loop rewritten: a selection whose state rarely changes{{.*}} (screen
 long uneven(const float *a, long n) {

@@ -245,7 +245,13 @@ impl Lifter<'_, '_> {
     }
 
     fn lift_operation(&mut self, instruction: Value) -> Option<Id> {
-        let (op, operands) = Op::of(instruction)?;
+        let (mut op, operands) = Op::of(instruction)?;
+        // LLVM turns a signed min into an unsigned one where it can, and has no flag that says so.
+        if let Op::Pick(order, _) = &mut op
+            && instruction.has_non_negative_operands()
+        {
+            *order = Order::Either;
+        }
         let operands: Vec<Id> = operands.into_iter().map(|operand| self.operand(operand)).collect();
         let result = self.graph.apply(op, instruction.ty(), &operands);
         if super::rounding::is_loose(instruction, op) {

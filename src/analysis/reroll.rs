@@ -5,7 +5,7 @@
 //! agrees.
 
 use super::model::{Access, Change, Home, Model};
-use crate::expr::{Graph, Id, Op};
+use crate::expr::{Graph, Id, Op, Order};
 use crate::llvm::Value;
 
 /// The largest factor that is recognized.
@@ -22,9 +22,19 @@ pub fn reroll(graph: &mut Graph, model: &Model) -> Option<Model> {
     {
         return None;
     }
-    (2..=MOST_TURNS).rev().find_map(|turns| {
-        let first = first_turn(graph, model, turns)?;
-        proved(graph, model, first)
+    // After the first turn LLVM may know that the sign makes no difference, and spell the later ones otherwise.
+    let spellings = [Order::Either, Order::Signed, Order::Unsigned].into_iter();
+    let is_signless = |graph: &Graph, id: Id| {
+        graph.as_compare(id).is_some_and(|compare| compare.0 == Order::Either && compare.1.is_ordering())
+    };
+    let has_signless = graph.cone(model.results()).into_iter().any(|id| is_signless(graph, id));
+    spellings.take(if has_signless { 3 } else { 1 }).find_map(|order| {
+        let mut model = model.clone();
+        model.map(|all| graph.respell(all, order));
+        (2..=MOST_TURNS).rev().find_map(|turns| {
+            let first = first_turn(graph, &model, turns)?;
+            proved(graph, &model, first)
+        })
     })
 }
 

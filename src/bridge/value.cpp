@@ -39,6 +39,11 @@ bool ArgvecCanDuplicate(Instruction *I) {
   return !I->getType()->isTokenTy() && !(Call && (Call->cannotDuplicate() || Call->isConvergent()));
 }
 
+bool ArgvecOperandsAreNonNegative(Instruction *I) {
+  SimplifyQuery Query(I->getDataLayout());
+  return isKnownNonNegative(I->getOperand(0), Query) && isKnownNonNegative(I->getOperand(1), Query);
+}
+
 bool ArgvecHasSameSign([[maybe_unused]] ICmpInst *Compare) {
 #if LLVM_VERSION_MAJOR == 19
   return false;

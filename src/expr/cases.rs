@@ -1,6 +1,6 @@
 //! Reasoning by cases: assume something, rebuild the expressions, and see what is left.
 
-use super::{Graph, Id, Node};
+use super::{Graph, Id, Node, Order};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
@@ -27,21 +27,44 @@ impl Graph<'_> {
         self.rebuild(roots, &mut |graph, id, _| rule(graph, id))
     }
 
+    /// The roots with every compare for which the sign makes no difference made in `order`.
+    pub fn respell(&mut self, roots: &[Id], order: Order) -> Vec<Id> {
+        let mut rebuilt: FxHashMap<Id, Id> = FxHashMap::default();
+        for id in self.cone(roots.iter().copied()) {
+            let operands: Vec<Id> = self.operands(id).iter().map(|operand| rebuilt[operand]).collect();
+            let result = match self.as_compare(id) {
+                Some((Order::Either, outcomes, ..)) => self.compare(order, outcomes, operands[0], operands[1]),
+                _ => self.with_operands(id, operands),
+            };
+            rebuilt.insert(id, result);
+        }
+        roots.iter().map(|root| rebuilt[root]).collect()
+    }
+
+    /// The same operation on other operands.
+    fn with_operands(&mut self, id: Id, operands: Vec<Id>) -> Id {
+        if operands == self.operands(id) {
+            return id;
+        }
+        let changed = match *self.node(id) {
+            Node::Apply(op, _) => self.apply(op, self.ty(id), &operands),
+            Node::Opaque(instruction, _) => self.opaque(instruction, operands),
+            _ => self.load(operands[0], self.ty(id)),
+        };
+        if self.loosely_rounded.contains(&id) {
+            self.loosely_rounded.insert(changed);
+        }
+        changed
+    }
+
     fn rebuild(&mut self, roots: &[Id], rule: &mut dyn FnMut(&mut Self, Id, bool) -> Option<Id>) -> Vec<Id> {
         let mut rebuilt: FxHashMap<Id, Id> = FxHashMap::default();
         for id in self.cone(roots.iter().copied()) {
             let result = rule(self, id, true).unwrap_or_else(|| {
                 let operands: Vec<Id> = self.operands(id).iter().map(|operand| rebuilt[operand]).collect();
-                if operands == self.operands(id) {
+                let changed = self.with_operands(id, operands);
+                if changed == id {
                     return id;
-                }
-                let changed = match *self.node(id) {
-                    Node::Apply(op, _) => self.apply(op, self.ty(id), &operands),
-                    Node::Opaque(instruction, _) => self.opaque(instruction, operands),
-                    _ => self.load(operands[0], self.ty(id)),
-                };
-                if self.loosely_rounded.contains(&id) {
-                    self.loosely_rounded.insert(changed);
                 }
                 // Folding may have spelled a compare as logic on others.
                 if self.as_compare(id).is_some() && self.as_select(changed).is_some() {

@@ -14,6 +14,7 @@ unsafe extern "C" {
     fn ArgvecIsSpeculatable(instruction: Value) -> bool;
     fn ArgvecCanDuplicate(instruction: Value) -> bool;
     fn ArgvecCaseValue(switch: Value, successor: u32) -> Value;
+    fn ArgvecOperandsAreNonNegative(instruction: Value) -> bool;
     fn ArgvecHasSameSign(compare: Value) -> bool;
     fn ArgvecGepOffset(gep: Value, constant: &mut i64, indexes_and_scales: List) -> bool;
     fn ArgvecIntrinsicName(id: u32) -> ffi::Text<'static>;
@@ -144,6 +145,11 @@ impl Value {
     /// Whether an integer compare means the same signed and unsigned.
     pub fn has_same_sign(self) -> bool {
         unsafe { ArgvecHasSameSign(self) }
+    }
+
+    /// Whether the first two operands of an instruction, both integers, are never negative.
+    pub fn has_non_negative_operands(self) -> bool {
+        unsafe { ArgvecOperandsAreNonNegative(self) }
     }
 
     /// An instruction's fast-math flags.
