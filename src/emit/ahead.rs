@@ -4,8 +4,8 @@ use super::flow::Flow;
 use super::operation::apply;
 use super::{Expanded, records};
 use crate::analysis::{Selection, Stream};
-use crate::expr::{Graph, Id, Node, Step};
-use crate::llvm::Value;
+use crate::expr::{Graph, Id, Node, Op, Order, Step};
+use crate::llvm::{IntPredicate, Opcode, Type, Value};
 use crate::plan::Plan;
 use std::collections::HashMap;
 
@@ -48,7 +48,7 @@ impl<'e> Ahead<'e> {
             Node::Invariant(value) => self.flow.freeze(*value),
             Node::Apply(op, operands) => {
                 let operands: Vec<Value> = operands.iter().map(|&operand| self.scalar(operand)).collect();
-                apply(self.flow, *op, self.graph.ty(id), &operands)
+                self.apply(*op, id, &operands)
             }
             _ => self.counter(id, self.flow.number(0)),
         };
@@ -113,6 +113,23 @@ impl<'e> Ahead<'e> {
         if fills_register { self.flow.launder_in(vector, self.plan.target.family.vector_register) } else { vector }
     }
 
+    /// The operation of node `id`. Where the float min keeps NaNs, the back end must not see what a compare's result is
+    /// used for: it turns `a < c | b < c` into `min(a, b) < c`, and a signalling NaN in `a` then hides `b`.
+    fn apply(&self, op: Op, id: Id, operands: &[Value]) -> Value {
+        let Self { flow, plan, .. } = self;
+        let result = apply(flow, op, self.graph.ty(id), operands);
+        let orders_floats = matches!(op, Op::Compare(Order::Float, outcomes) if outcomes.is_ordering());
+        if !(orders_floats && plan.target.family.float_min_keeps_nan) {
+            return result;
+        }
+        let mask = |lane: Type| flow.cast(Opcode::LLVMSExt, result, lane.shaped_like(result.ty()));
+        let hidden = match result.ty().lanes() {
+            Some(lanes) => self.hide(mask(flow.word.int(plan.target.vector_bits / lanes))),
+            None => flow.launder(mask(flow.word)),
+        };
+        flow.compare(IntPredicate::SLT, hidden, hidden.ty().zero())
+    }
+
     /// Ends a use of vectors of `bits`. x86 code must then clear the registers' upper halves. Left to itself, the back
     /// end does that on return, where the short path pays for it too.
     pub fn leave_vectors(&self, bits: u32) {
@@ -170,7 +187,7 @@ impl Lanes<'_> {
             _ if !graph.moves(id) => flow.splat(self.ahead.scalars[&id], plan.lanes),
             (Node::Apply(op, operands), _) => {
                 let operands: Vec<Value> = operands.iter().map(|&operand| self.get(operand)).collect();
-                apply(flow, *op, graph.ty(id), &operands)
+                self.ahead.apply(*op, id, &operands)
             }
             _ => {
                 let step = self.ahead.start_and_step(id).1;
