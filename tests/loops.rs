@@ -81,9 +81,8 @@ fn other_spellings_are_rewritten_and_behave_alike() {
         "count_float_ties",
         "found_flag",
         "profit",
-        "either_column",
     ];
-    assert_strategies("spellings.c", &TARGETS, 27, &screened, &[]);
+    assert_strategies("spellings.c", &TARGETS, 26, &screened, &[]);
     for target in [TARGETS[0], "--quick --target aarch64-linux-gnu"] {
         Shell::new().ok(&format!("argvec check {target} $ROOT/tests/kernels/spellings.c"));
     }
@@ -150,8 +149,12 @@ fn a_small_local_array_survives_reading_ahead() {
 fn each_premise_is_tested() {
     Shell::new().ok(r#"source=$ROOT/tests/kernels/pitfalls.c
         for cpu in x86-64 x86-64-v3; do
-          clang -O2 -march=$cpu -fpass-plugin="$(argvec plugin-path)" "$source" -o plugin && timeout 20 ./plugin
+          clang -O2 -march=$cpu -fpass-plugin="$(argvec plugin-path)" "$source" -o plugin
+          timeout 20 ./plugin
         done
+        clang -O2 --target=aarch64-linux-gnu -static -fpass-plugin="$(argvec plugin-path)" "$source" -o arm
+        timeout 20 qemu-aarch64 arm
         clang -Xclang -disable-O0-optnone -emit-llvm -c "$source" -o - | argvec rewrite - -o unrotated.bc
-        clang unrotated.bc -o unrotated && timeout 20 ./unrotated"#);
+        clang unrotated.bc -o unrotated
+        timeout 20 ./unrotated"#);
 }

@@ -121,6 +121,17 @@ KERNEL restores(const int *a, long n, int *cell) {
   return at * 1000 + second;
 }
 
+// A signalling NaN in one column must not hide the other.
+KERNEL either_column(const float *a, const float *b, long n) {
+  float best = 50;
+  long at = -1;
+  for (long i = 0; i < n; i++) {
+    if (a[i] < best) best = a[i], at = 2 * i;
+    if (b[i] < best) best = b[i], at = 2 * i + 1;
+  }
+  return at;
+}
+
 enum { PAGE = 1 << 16, COUNT = PAGE / sizeof(int) };
 
 // A page of 100s in front of one that cannot be read.
@@ -158,6 +169,11 @@ int main(int count, char **words) {
   assert(restores(a, 500 * count, a + 200) == 200001);
   a = hundreds(), a[0] = 49;
   assert(echoes_into_input(a, 499 * count, a + 498) == 498);
+
+  float columns[2][500];
+  for (int i = 0; i < 500; i++) columns[0][i] = columns[1][i] = 100;
+  columns[0][300] = __builtin_nansf(""), columns[1][300] = 1;
+  assert(either_column(columns[0], columns[1], 500 * count) == 601);
 
   a = hundreds() + COUNT - 10, a[9] = 0;
   assert(until_perfect(a, 1000 * count) == 9);

@@ -232,14 +232,3 @@ long integer_ratio(const int *gain, const unsigned short *cost, long n) {
     if ((int64_t)gain[i] * best_cost > (int64_t)best_gain * (cost[i] + 1)) best_gain = gain[i], best_cost = cost[i] + 1, at = i;
   return at;
 }
-
-// A signalling NaN in one column must not hide the other.
-long either_column(const float *a, const float *b, long n) {
-  float best = 1e9f;
-  long at = -1;
-  for (long i = 0; i < n; i++) {
-    if (a[i] < best) best = a[i], at = 2 * i;
-    if (b[i] < best) best = b[i], at = 2 * i + 1;
-  }
-  return at;
-}
