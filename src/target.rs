@@ -12,6 +12,9 @@ pub struct Family {
     pub block_vectors: u32,
     /// Whether the one-instruction float min returns NaN for a NaN, where x86's returns its second operand.
     pub float_min_keeps_nan: bool,
+    /// Whether a min that is made of a compare and a blend costs more than any two other instructions, and yet more if
+    /// it is unsigned.
+    pub compares_poorly: bool,
     /// The `asm` constraint for a vector register.
     pub vector_register: char,
     /// The intrinsic that ends a use of vectors wider than 128 bits.
@@ -23,12 +26,19 @@ const FAMILIES: [(Architecture, Family); 3] = [
     (Architecture::X86_64h, X86),
     (
         Architecture::Aarch64(Aarch64Architecture::Aarch64),
-        Family { block_vectors: 16, float_min_keeps_nan: true, vector_register: 'w', leave_wide_vectors: None },
+        Family {
+            block_vectors: 16,
+            float_min_keeps_nan: true,
+            compares_poorly: false,
+            vector_register: 'w',
+            leave_wide_vectors: None,
+        },
     ),
 ];
 const X86: Family = Family {
     block_vectors: 8,
     float_min_keeps_nan: false,
+    compares_poorly: true,
     vector_register: 'x',
     leave_wide_vectors: Some("llvm.x86.avx.vzeroupper"),
 };
@@ -77,7 +87,10 @@ impl Target {
         });
         let cheapest = costs.as_flattened().iter().copied().min().unwrap_or(1).max(1);
         let is_sanitized = SANITIZERS.iter().any(|attribute| function.has_attribute(attribute));
-        Ok(Self { family, vector_bits, min_costs: costs.map(|pair| pair.map(|cost| cost / cheapest)), is_sanitized })
+        // The back end lends SVE's 64-bit min to NEON's vectors, which the cost model does not know.
+        let min_costs =
+            if unit.has_scalable_vectors() { [[1; 2]; 4] } else { costs.map(|pair| pair.map(|cost| cost / cheapest)) };
+        Ok(Self { family, vector_bits, min_costs, is_sanitized })
     }
 
     /// The cost of a min or max of two vectors.

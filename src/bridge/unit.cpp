@@ -25,6 +25,8 @@ unsigned ArgvecVectorBits(ArgvecUnit *Unit) {
   return Unit->get<TargetIRAnalysis>().getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector).getFixedValue();
 }
 
+bool ArgvecHasScalableVectors(ArgvecUnit *Unit) { return Unit->get<TargetIRAnalysis>().supportsScalableVectors(); }
+
 // Reciprocal throughput of a binary intrinsic on `Ty`, or -1.
 int64_t ArgvecIntrinsicCost(ArgvecUnit *Unit, Intrinsic::ID Id, Type *Ty) {
   InstructionCost Cost = Unit->get<TargetIRAnalysis>().getIntrinsicInstrCost(

@@ -130,15 +130,6 @@ impl<'e> Ahead<'e> {
         flow.compare(IntPredicate::SLT, hidden, hidden.ty().zero())
     }
 
-    /// Ends a use of vectors of `bits`. x86 code must then clear the registers' upper halves. Left to itself, the back
-    /// end does that on return, where the short path pays for it too.
-    pub fn leave_vectors(&self, bits: u32) {
-        let target = self.plan.target;
-        if let Some(intrinsic) = target.family.leave_wide_vectors.filter(|_| bits.min(target.vector_bits) > 128) {
-            self.flow.intrinsic(intrinsic, self.flow.word.void(), &[]);
-        }
-    }
-
     /// The stream that loads `value`.
     pub fn stream(&self, value: Id) -> Option<&Stream> {
         self.selection.needs.streams.iter().find(|stream| stream.value == value)

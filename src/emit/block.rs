@@ -1,7 +1,8 @@
 //! What is asked of a whole block: its best key, lane by lane, and whether a condition holds anywhere in it.
 
 use super::ahead::{Ahead, Lanes, Start};
-use super::operation::{pick, worst};
+use super::flow::Var;
+use super::operation::{best_lane, pick, worst};
 use super::records;
 use crate::analysis::{Contest, Stream};
 use crate::expr::{Extreme, Graph, Id, Order, Outcomes};
@@ -112,6 +113,17 @@ impl Keys {
         })
     }
 
+    /// Makes each lane of `bests` at least as good as the block's keys in that lane.
+    pub fn improve(&self, ahead: &Ahead, bests: Var, block: &mut Vectors) {
+        let flow = ahead.flow;
+        flow.set(bests, pick(flow, self.order, self.extreme, flow.get(bests), self.best(ahead, block)));
+    }
+
+    /// The best lane of `bests`, in every lane.
+    pub fn overall(&self, ahead: &Ahead, bests: Value) -> Value {
+        ahead.flow.splat(best_lane(ahead.flow, self.order, self.extreme, bests), ahead.plan.lanes)
+    }
+
     /// For each lane, a value in the keys' own order that is no worse than any key of the block, or a NaN.
     pub fn estimated(&self, ahead: &Ahead, block: &mut Vectors, estimate: Estimate) -> Value {
         let flow = ahead.flow;
@@ -188,6 +200,23 @@ impl<'a> Vectors<'a> {
         let starts: Vec<Start> =
             (0..size).step_by(ahead.plan.lanes as usize).map(|skipped| Start { block: at, skipped }).collect();
         Self { lanes: starts.iter().map(|&start| ahead.within(start)).collect(), starts }
+    }
+
+    /// One bit for each of at most 64 iterations, in lane order, set where `test` passes.
+    pub fn bits(&mut self, ahead: &Ahead, test: &dyn Fn(&mut Lanes) -> Value) -> Value {
+        let (flow, lanes) = (ahead.flow, ahead.plan.lanes);
+        let mut masks: Vec<Value> = self.lanes.iter_mut().map(test).collect();
+        if ahead.descends {
+            masks.reverse();
+        }
+        let packed = ahead.plan.packed_lanes();
+        let words = masks.chunks((packed / lanes) as usize).zip(0..).map(|(part, index)| {
+            let bits = flow.resize(flow.lane_bits(flow.concatenate(part.to_vec())), flow.word);
+            // Otherwise LLVM packs them all.
+            let bits = if part.len() < masks.len() { flow.launder(bits) } else { bits };
+            flow.binary(Opcode::LLVMShl, bits, flow.number(index * i64::from(packed)))
+        });
+        tree(words.collect(), |left, right| flow.or(left, right))
     }
 
     /// Whether `condition` may hold in some iteration. It errs towards true.

@@ -7,7 +7,7 @@ use super::ahead::Ahead;
 use super::flow::Var;
 use super::records::{lowest_address, reorder};
 use super::replay::Replay;
-use super::search::Run;
+use super::sweep::Run;
 use crate::llvm::Value;
 
 /// Commits `run`, which is a whole number of vectors.

@@ -17,7 +17,7 @@
 use super::ahead::Ahead;
 use super::flow::{Flow, Var};
 use super::replay::Replay;
-use super::search::Run;
+use super::sweep::Run;
 use super::{commit, scan, screen, window};
 use crate::analysis::Strategy;
 use crate::llvm::{Block, IntPredicate, Value};
@@ -101,7 +101,10 @@ pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value, is_h
     flow.place(open);
     skip(&driver, &mut ahead, &champions);
     flow.place(driver.advance);
-    flow.goto_if(flow.below(flow.get(driver.position), driver.last), top);
+    let again = flow.goto_if(flow.below(flow.get(driver.position), driver.last), top);
+    if !driver.may_stall() {
+        again.weigh_branch(1, 99);
+    }
     flow.goto(finish);
 
     if let Some(&stall) = driver.stall.get() {
@@ -132,7 +135,7 @@ pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value, is_h
     flow.goto(open);
 
     flow.place(finish);
-    ahead.leave_vectors(plan.target.vector_bits);
+    driver.replay.leave_vectors(plan.target, plan.target.vector_bits);
     driver.replay.last(last_turn);
 }
 

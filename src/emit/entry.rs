@@ -30,7 +30,7 @@ pub fn emit(flow: &Flow, prepared: &Prepared) {
     flow.goto_if(is_short, original).weigh_branch(2, 1);
     if let (Strategy::Scan(scan), Some(widest)) = (&selection.strategy, plan.pairs().last()) {
         flow.when(fewer(2 * widest + 1), || {
-            replay.winners(vec![pair_winner(flow, prepared, &scan.contests[0], last)]);
+            replay.winners(vec![pair_winner(flow, prepared, &replay, &scan.contests[0], last)]);
             entries.iter().for_each(|&(phi, entry)| flow.set(entry, replay.entry_value(phi, last)));
             flow.goto(original);
         });
@@ -40,6 +40,8 @@ pub fn emit(flow: &Flow, prepared: &Prepared) {
         .map(|&(step, assumed)| flow.compare(IntPredicate::NE, expanded[&step], step.ty().constant(assumed)));
     let too_few = if plan.worthwhile > plan.threshold { fewer(plan.worthwhile) } else { flow.word.int(1).zero() };
     let is_hopeless = strides.fold(too_few, any);
+    // Sharing one register with the short path, the count would often get one that must be saved on entry.
+    let last = if last.constant_bits().is_some() { last } else { flow.launder(last) };
     driver::emit(Ahead::new(flow, selection, plan, &bases(flow, selection, expanded)), replay, last, is_hopeless);
 
     let (header, back_edge) = (selection.body.blocks[0], selection.body.latch.terminator());
@@ -71,18 +73,19 @@ fn last_turn(flow: &Flow, Prepared { selection, plan, expanded, .. }: &Prepared)
 }
 
 /// The winner of a loop that two vectors cover.
-fn pair_winner(flow: &Flow, prepared: &Prepared, contest: &Contest, last: Value) -> Value {
+fn pair_winner(flow: &Flow, prepared: &Prepared, replay: &Replay, contest: &Contest, last: Value) -> Value {
     let Prepared { selection, plan: whole, expanded, .. } = prepared;
     let count = flow.mul(last, flow.number(selection.model.unroll.into()));
     let (winner, found) = (flow.var("winner", count), flow.label("paired"));
-    let plans: Vec<Plan> = whole.pairs().map(|lanes| Plan { lanes, starts_records_early: false, ..*whole }).collect();
-    for (index, plan) in plans.iter().enumerate() {
-        let fits = flow.below(count, flow.number((2 * plan.lanes + 1).into()));
-        flow.when(if index + 1 == plans.len() { fits.ty().constant(1) } else { fits }, || {
-            let mut ahead = Ahead::new(flow, selection, plan, expanded);
+    let sizes: Vec<u32> = whole.pairs().collect();
+    for (index, &size) in sizes.iter().enumerate() {
+        let fits = flow.below(count, flow.number((2 * size + 1).into()));
+        flow.when(if index + 1 == sizes.len() { fits.ty().constant(1) } else { fits }, || {
+            let plan = Plan { lanes: size.min(whole.lanes), starts_records_early: false, ..*whole };
+            let mut ahead = Ahead::new(flow, selection, &plan, expanded);
             ahead.broadcast();
-            flow.set(winner, pair::winner(&ahead, contest, count));
-            ahead.leave_vectors(whole.target.vector_bits / whole.lanes * plan.lanes);
+            flow.set(winner, pair::winner(&ahead, contest, size, count));
+            replay.leave_vectors(whole.target, whole.target.vector_bits / whole.lanes * plan.lanes);
             flow.goto(found);
         });
     }

@@ -8,6 +8,7 @@ mod block;
 mod commit;
 mod driver;
 mod entry;
+mod estimate;
 pub mod flow;
 pub mod operation;
 mod pair;
@@ -16,6 +17,8 @@ mod replay;
 mod scan;
 mod screen;
 mod search;
+mod sweep;
+mod tracker;
 mod window;
 
 use crate::analysis::Selection;

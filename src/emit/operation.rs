@@ -64,5 +64,5 @@ pub fn worst(order: Order, extreme: Extreme, ty: Type) -> Value {
 }
 
 fn pick_name(order: Order, extreme: Extreme) -> String {
-    format!("{}{}", order.letter().replace('i', "s"), if extreme == Extreme::Min { "min" } else { "max" })
+    format!("{}{}", order.signedness(), if extreme == Extreme::Min { "min" } else { "max" })
 }

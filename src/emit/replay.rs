@@ -5,7 +5,8 @@ use super::ahead::advance;
 use super::flow::{Flow, Var, seal};
 use crate::analysis::Selection;
 use crate::expr::Id;
-use crate::llvm::{Block, IntPredicate, Opcode, Scev, Value};
+use crate::llvm::{Block, IntPredicate, Opcode, Scev, Type, Value};
+use crate::target::Target;
 use std::collections::HashMap;
 
 /// The state of the loop between replays.
@@ -62,6 +63,23 @@ impl<'e> Replay<'e> {
     /// The witness of a load, if it needs one.
     pub fn witness(&self, load: Id) -> Option<Var> {
         self.witnesses.iter().find(|witness| witness.0 == load).map(|witness| witness.1)
+    }
+
+    /// Ends a use of vectors of `bits`. x86 code must then clear the registers' upper halves. Left to itself, the back
+    /// end does that on return, where the short path pays for it too.
+    pub fn leave_vectors(&self, target: Target, bits: u32) {
+        let flow = self.flow;
+        let Some(intrinsic) = target.family.leave_wide_vectors.filter(|_| bits.min(target.vector_bits) > 128) else {
+            return;
+        };
+        // LLVM would spill the floats, and then set up the stack frame in front of the short path.
+        let floats = self.states.iter().filter(|(phi, _)| phi.ty().is_float());
+        let park = |&(phi, state): &(Value, Var)| {
+            (phi.ty(), state, flow.launder(flow.bitcast(flow.get(state), flow.word.int(phi.ty().bits()))))
+        };
+        let parked: Vec<(Type, Var, Value)> = floats.map(park).collect();
+        flow.intrinsic(intrinsic, flow.word.void(), &[]);
+        parked.into_iter().for_each(|(ty, state, bits)| flow.set(state, flow.bitcast(bits, ty)));
     }
 
     /// Replays the turn of each winner, in order and once. A contest without a winner has -1.

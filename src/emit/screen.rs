@@ -7,7 +7,8 @@
 
 use super::ahead::Ahead;
 use super::block::Vectors;
-use super::search::{Run, aligned_origin, find_first, sweep};
+use super::search::find_first;
+use super::sweep::{Grid, Run, Visit};
 use crate::expr::Id;
 use crate::llvm::Value;
 
@@ -17,7 +18,7 @@ pub fn emit(ahead: &Ahead, loud: Id, run: Run) -> Value {
     let (start, end) = (flow.var("start", run.from), flow.var("end", run.to));
     let (search, done) = (flow.label("search"), flow.label("screened"));
     flow.goto_if(flow.fewer(run.from, run.to, size), search);
-    sweep(ahead, "block", run, aligned_origin(ahead, run.from), size, |at, _| {
+    Grid::new(ahead, run, false).sweep(ahead, |Visit { at, .. }| {
         flow.set(start, at);
         flow.goto_if(Vectors::new(ahead, at, size).may_hold(ahead, loud), search);
     });

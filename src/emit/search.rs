@@ -1,59 +1,18 @@
-//! Loops over a run of at least one vector of iterations. The last vector or block overlaps the one before it, so
-//! nothing outside the run is read.
+//! Finds the first or last iteration of a run that passes a test. Nothing outside the run is read.
 
 use super::ahead::{Ahead, Lanes};
-use super::records;
+use super::block::Vectors;
+use super::sweep::{Counted, Run, sweep_evenly};
 use crate::analysis::Tie;
 use crate::llvm::{Block, IntPredicate, Value};
 
-/// The iterations `from..to`.
-#[derive(Clone, Copy)]
-pub struct Run {
-    /// The first.
-    pub from: Value,
-    /// The one after the last.
-    pub to: Value,
-}
-
-/// Visits `run` in steps of `size`: `visit(at, done)` looks at `at..at + size`, and all before `done` were visited.
-/// Steps after the first are counted from `origin`, which is less than one step in front of the run.
-pub fn sweep(ahead: &Ahead, name: &str, run: Run, origin: Value, size: u32, visit: impl FnOnce(Value, Value)) {
-    let flow = ahead.flow;
-    let last = flow.minus(run.to, size);
-    let (at, done) = (flow.var("at", run.from), flow.var("done", origin));
-    flow.repeat(name, || {
-        visit(flow.get(at), flow.get(done));
-        let next = flow.plus(flow.get(done), size);
-        flow.set(done, next);
-        flow.set(at, flow.min(next, last));
-        flow.below(next, run.to)
-    });
-}
-
-/// Visits `run` vector by vector, from its start or its end. The first step is the short one.
-pub fn sweep_vectors(ahead: &Ahead, name: &str, run: Run, backwards: bool, visit: impl FnOnce(Value)) {
-    let (flow, lanes) = (ahead.flow, ahead.plan.lanes);
-    let (last, whole) = (flow.minus(run.to, lanes), flow.round_down(flow.minus(flow.sub(run.to, run.from), 1), lanes));
-    let (first, end, step) =
-        if backwards { (last, run.from, -i64::from(lanes)) } else { (run.from, last, lanes.into()) };
-    let (at, grid) =
-        (flow.var("at", first), flow.var("grid", if backwards { flow.add(end, whole) } else { flow.sub(end, whole) }));
-    flow.repeat(name, || {
-        visit(flow.get(at));
-        let again = flow.compare(IntPredicate::NE, flow.get(grid), end);
-        flow.set(grid, flow.plus(flow.get(grid), step));
-        flow.set(at, flow.get(grid));
-        again
-    });
-}
-
-/// The first or last iteration of a short `run` that passes `test`. Jumps to `none` if there is none. It looks at
-/// every vector, which costs less than a branch that cannot be predicted.
-pub fn find_blindly(ahead: &Ahead, run: Run, tie: Tie, none: Block, test: &dyn Fn(Lanes) -> Value) -> Value {
-    let flow = ahead.flow;
-    let (hit, bits) = (flow.var("hit", run.from), flow.var("bits", flow.word.zero()));
-    sweep_vectors(ahead, "search", run, tie == Tie::First, |at| {
-        let mask = flow.resize(flow.lane_bits(test(ahead.at(at))), flow.word);
+/// The first or last of a few iterations, at least a group, that passes `test`. Jumps to `none` if there is none. It
+/// looks at every group, which costs less than a branch that cannot be predicted.
+pub fn find_blindly(ahead: &Ahead, all: Counted, tie: Tie, none: Block, test: &dyn Fn(&mut Lanes) -> Value) -> Value {
+    let (flow, size) = (ahead.flow, ahead.plan.group);
+    let (hit, bits) = (flow.var("hit", all.from), flow.var("bits", flow.word.zero()));
+    sweep_evenly(ahead, "search", all, size, tie == Tie::First, |at| {
+        let mask = Vectors::new(ahead, at, size).bits(ahead, test);
         let is_miss = flow.compare(IntPredicate::EQ, mask, flow.word.zero());
         for (var, new) in [(hit, at), (bits, mask)] {
             let kept = flow.select(is_miss, flow.get(var), new);
@@ -61,8 +20,8 @@ pub fn find_blindly(ahead: &Ahead, run: Run, tie: Tie, none: Block, test: &dyn F
             flow.set(var, kept);
         }
     });
-    flow.goto_if(flow.compare(IntPredicate::EQ, flow.get(bits), flow.word.zero()), none);
-    flow.add(flow.get(hit), winning_lane(ahead, flow.get(bits), flow.number(ahead.plan.lanes.into()), tie))
+    flow.goto_if(flow.compare(IntPredicate::EQ, flow.get(bits), flow.word.zero()), none).weigh_branch(1, 99);
+    flow.add(flow.get(hit), winning_lane(ahead, flow.get(bits), flow.number(size.into()), tie))
 }
 
 /// The first or last of `count` iterations whose bit is set. The bits are in lane order, and one is set.
@@ -75,25 +34,6 @@ pub fn winning_lane(ahead: &Ahead, bits: Value, count: Value, tie: Tie) -> Value
         flow.sub(flow.number(63), zeros("llvm.ctlz"))
     };
     if ahead.descends { flow.sub(flow.minus(count, 1), bit) } else { bit }
-}
-
-/// The latest iteration, no later than `from`, at which the loads of the widest stream are aligned.
-pub fn aligned_origin(ahead: &Ahead, from: Value) -> Value {
-    let (flow, lanes) = (ahead.flow, ahead.plan.lanes);
-    let widest = ahead.selection.needs.streams.iter().rev().max_by_key(|stream| stream.step.abs());
-    let Some(stream) = widest.filter(|_| ahead.plan.aligns).map(|stream| records::leader(ahead, stream)) else {
-        return from;
-    };
-    let (bytes, fields) = (ahead.graph.ty(stream.value).bytes(), records::fields(ahead, stream));
-    let mut address = flow.freeze(flow.resize(ahead.counter(stream.address, from), flow.word));
-    if stream.step < 0 {
-        address = flow.sub(flow.number(-i64::from(bytes)), address);
-    }
-    // Solves `skew * fields == elements` modulo the lanes. An even factor of `fields` leaves a remainder.
-    let (even, odd) = (1 << fields.trailing_zeros(), fields >> fields.trailing_zeros());
-    let inverse = (1..lanes).find(|inverse| inverse * odd % lanes == 1).unwrap_or(1);
-    let skew = flow.mul(flow.divide(address, bytes * even), flow.number(inverse.into()));
-    flow.sub(from, flow.and(skew, flow.number((lanes / even).saturating_sub(1).into())))
 }
 
 /// The first or last set lane of a vector's mask.

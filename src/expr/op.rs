@@ -25,6 +25,11 @@ impl Order {
             Self::Float => "f",
         }
     }
+
+    /// The letter in front of an intrinsic's name, as in `smin`.
+    pub fn signedness(self) -> &'static str {
+        if self == Self::Signed { "s" } else { self.letter() }
+    }
 }
 
 /// One end of an order.

@@ -8,6 +8,7 @@ use std::{borrow::Cow, cell::UnsafeCell, ffi::CStr, iter, ptr};
 unsafe extern "C" {
     fn ArgvecUnitFunction(unit: &Unit) -> Value;
     fn ArgvecVectorBits(unit: &Unit) -> u32;
+    fn ArgvecHasScalableVectors(unit: &Unit) -> bool;
     fn ArgvecIntrinsicCost(unit: &Unit, id: u32, ty: Type) -> i64;
     fn ArgvecNeverOverlap(unit: &Unit, first: Value, second: Value) -> bool;
     fn ArgvecIsCold(unit: &Unit, block: Block) -> bool;
@@ -53,6 +54,11 @@ impl Unit {
     /// The width of the vectors that the function's subtarget prefers, or 0.
     pub fn vector_bits(&self) -> u32 {
         unsafe { ArgvecVectorBits(self) }
+    }
+
+    /// Whether the subtarget also has vectors whose width is not fixed.
+    pub fn has_scalable_vectors(&self) -> bool {
+        unsafe { ArgvecHasScalableVectors(self) }
     }
 
     /// LLVM's estimate of the reciprocal throughput of a binary intrinsic.

@@ -19,12 +19,12 @@ const WIDEST_PAIR_BYTES: u32 = 12;
 const WARM_UP: u32 = 32;
 /// Less than any threshold.
 const PROBATION: u32 = 24;
-/// The most iterations between two replays of a scan's winners.
-const LONGEST_WINDOW: u32 = 1 << 16;
+/// The most iterations between two replays of a scan's winners. A block's number must fit in 16 bits.
+const LONGEST_RUN: u32 = 1 << 16;
 /// The most bytes in a window that is read twice, so that the first-level cache still holds it.
 const CACHED_BYTES: u32 = 16 << 10;
-/// Block numbers must fit in 8-bit lanes, with room for a short block at each end.
-const MOST_BLOCKS: u32 = 240;
+/// Where keys are bytes, a block's number must fit in one, and alignment can add a block.
+const MOST_BLOCKS: u32 = 255;
 /// The instructions that a block of a costly key may take.
 const BLOCK_INSTRUCTIONS: u32 = 48;
 
@@ -35,6 +35,10 @@ pub struct Plan {
     pub target: Target,
     /// Iterations in a vector.
     pub lanes: u32,
+    /// Iterations whose best keys are found at once, where that is not done for a whole block.
+    pub step: u32,
+    /// Iterations that are searched at once for a winner.
+    pub group: u32,
     /// Iterations in a block.
     pub block: u32,
     /// What a run of skipped iterations must be a multiple of.
@@ -104,8 +108,16 @@ impl Plan {
             block = block.next_multiple_of(least_common_multiple(granule, lanes));
         }
         let cached = if shape.commits { (CACHED_BYTES / shape.bytes.max(1)).max(4 * block) } else { u32::MAX };
-        let window = LONGEST_WINDOW.min(MOST_BLOCKS * block).min(cached).next_multiple_of(granule);
-        let shortest = lanes.next_multiple_of(granule);
+        let longest_run = LONGEST_RUN.min(if shape.has_byte_keys { MOST_BLOCKS * block } else { u32::MAX });
+        let has_min = target.min_cost(Order::Signed, shape.widest_bits.next_power_of_two()) <= 2 || shape.is_float;
+        let starts_at_once = shape.is_counted && !shape.needs_first_turn && shape.unroll == 1;
+        let has_pairs = shape.is_plain && has_min && starts_at_once && shape.bytes <= WIDEST_PAIR_BYTES;
+        // What is shorter than a group is left to the pairs, or else to scalar code.
+        let widest_group = if has_pairs { (4 * lanes).clamp(SCAN_PAYS, u64::BITS) } else { SCAN_PAYS };
+        let group = if shape.is_scan { (lanes << vectors.ilog2() >> 1).min(widest_group).max(lanes) } else { lanes };
+        let shortest = group.next_multiple_of(granule);
+        // The last window also takes a rest that is too short for another.
+        let window = (longest_run - shortest).min(cached) / granule * granule;
         let warm_up = if shape.is_scan && shape.is_counted {
             shape.needs_first_turn.into()
         } else {
@@ -120,13 +132,7 @@ impl Plan {
         let worthwhile = lowest.next_multiple_of(shape.unroll);
         // A loop with a warm-up has a stretch, which LLVM unrolls; that is where the runs in between go.
         let threshold = if warm_up > 1 { SCAN_PAYS.next_multiple_of(shape.unroll) } else { worthwhile };
-        let has_min = target.min_cost(Order::Signed, shape.widest_bits.next_power_of_two()) <= 2 || shape.is_float;
-        let widest_pair =
-            if shape.is_plain && has_min && warm_up == 0 && shape.unroll == 1 && shape.bytes <= WIDEST_PAIR_BYTES {
-                (4 * lanes).min(lowest / 2).min(32)
-            } else {
-                0
-            };
+        let widest_pair = if has_pairs { (4 * lanes).min(lowest / 2).min(32) } else { 0 };
         let least = if widest_pair < NARROWEST_PAIR { worthwhile } else { 2 * NARROWEST_PAIR };
         if let Some(most) = shape.most_iterations.filter(|&most| most <= least) {
             return Err(Refusal::TooShort(most));
@@ -134,6 +140,8 @@ impl Plan {
         Ok(Self {
             target,
             lanes,
+            step: group.min(4 * lanes),
+            group,
             block,
             granule,
             shortest,
@@ -154,6 +162,11 @@ impl Plan {
         iter::successors(Some(NARROWEST_PAIR), |lanes| Some(2 * lanes)).take_while(|&lanes| lanes <= self.widest_pair)
     }
 
+    /// The lanes whose masks are packed into one vector before they become bits. Packing is cheap only within 128 bits.
+    pub fn packed_lanes(&self) -> u32 {
+        self.lanes.max(if self.target.vector_bits == 128 { 16 } else { 8 })
+    }
+
     /// The order in which integer keys are best compared. The other one is a flipped sign bit away.
     pub fn cheaper_order(&self, order: Order, bits: u32) -> Order {
         let other = match order {
@@ -161,7 +174,9 @@ impl Plan {
             Order::Signed => Order::Unsigned,
             Order::Unsigned | Order::Either => Order::Signed,
         };
-        if self.target.min_cost(other, bits) < self.target.min_cost(order, bits) { other } else { order }
+        let [own, flipped] = [order, other].map(|order| self.target.min_cost(order, bits));
+        let needs_compare = own > 1 && own == flipped && self.target.family.compares_poorly;
+        if flipped < own || needs_compare && other == Order::Signed { other } else { order }
     }
 
     /// A cheaper stand-in for the min of keys, if the target has one.
@@ -175,7 +190,8 @@ impl Plan {
             pieces.into_iter().find(|piece| piece.0 < key_bits && self.target.min_cost(piece.1, piece.0) == 1)?;
         // Signed pieces need their sign bits flipped first.
         let cost = 1 + u32::from(piece_order == Order::Signed);
-        (cost < exact).then_some(Estimate::Pieces { bits, order: piece_order })
+        (cost < exact + u32::from(exact > 1 && self.target.family.compares_poorly))
+            .then_some(Estimate::Pieces { bits, order: piece_order })
     }
 
     /// The numbers of iterations at which the code takes another path.

@@ -10,6 +10,8 @@ pub struct Shape {
     pub is_scan: bool,
     /// The width of the widest key or stream.
     pub widest_bits: u32,
+    /// Whether the keys of some contest are bytes.
+    pub has_byte_keys: bool,
     /// Loads and operations in one iteration's test.
     pub operations: u32,
     /// Whether one of them has no vector instruction before AVX-512.
@@ -57,6 +59,8 @@ impl Shape {
         let is_strided = needs.streams.iter().any(|stream| stream.has_gaps(graph));
         Self {
             is_scan: !contests.is_empty(),
+            has_byte_keys: (contests.iter().chain(selection.lead.iter().flat_map(|lead| &lead.contests)))
+                .any(|contest| graph.ty(graph.narrowest(contest.rule.key, contest.rule.order).0).bits() == 8),
             widest_bits: keys
                 .chain(needs.streams.iter().map(|stream| stream.value))
                 .map(|id| graph.ty(id).bits())

@@ -2,6 +2,7 @@
 
 use crate::tools::{Tools, output};
 use anyhow::{Context, Result};
+use pathfinding::directed::dijkstra::dijkstra;
 use std::{fs, process::Command};
 
 /// The instructions from one label to the next, with clang's comments.
@@ -36,6 +37,12 @@ fn is_spill(line: &str) -> bool {
 impl Block<'_> {
     fn vector_bytes(&self) -> usize {
         self.instructions.iter().copied().map(vector_bytes).sum()
+    }
+
+    fn leads_to(&self, other: &Block, is_next: bool) -> bool {
+        let leaves = |line: &&str| ["b\t", "jmp\t", "ret"].iter().any(|mnemonic| line.starts_with(mnemonic));
+        is_next && !self.instructions.last().is_some_and(leaves)
+            || self.instructions.iter().any(|line| line.rsplit_once(".L").is_some_and(|parts| parts.1 == other.label))
     }
 }
 
@@ -78,15 +85,22 @@ impl<'a> Function<'a> {
         Self(blocks)
     }
 
-    /// The block of a loop that loads the most vectors, the shortest of several, with that loop's blocks that load none.
+    /// The shortest way round through the block of a loop that loads the most vectors, the shortest of several.
     pub fn hot_loop(&self) -> Option<HotLoop<'a>> {
-        let candidates = self.0.iter().filter(|block| block.header.is_some() && block.vector_bytes() > 0);
-        let rank = |block: &&Block| (block.vector_bytes(), usize::MAX - block.instructions.len());
-        let main = candidates.max_by_key(rank)?;
-        let is_hot =
-            |block: &&Block| block.header == main.header && (block.vector_bytes() == 0 || std::ptr::eq(*block, main));
-        let instructions = self.0.iter().filter(is_hot).flat_map(|block| block.instructions.clone()).collect();
-        Some(HotLoop { instructions, bytes: main.vector_bytes() })
+        let looping = || (0..self.0.len()).filter(|&index| self.0[index].header.is_some());
+        let rank = |&index: &usize| (self.0[index].vector_bytes(), usize::MAX - self.0[index].instructions.len());
+        let main = looping().max_by_key(rank).filter(|&index| self.0[index].vector_bytes() > 0)?;
+        let onward = |&from: &usize| {
+            looping()
+                .filter(move |&to| self.0[from].leads_to(&self.0[to], to == from + 1))
+                .map(move |to| (to, self.0[to].instructions.len()))
+        };
+        let ways_back = onward(&main).filter_map(|(next, cost)| {
+            dijkstra(&next, onward, |&index| index == main).map(|way| (way.1 + cost, way.0))
+        });
+        let instructions =
+            ways_back.min()?.1.into_iter().flat_map(|index| self.0[index].instructions.clone()).collect();
+        Some(HotLoop { instructions, bytes: self.0[main].vector_bytes() })
     }
 
     /// The spills and reloads in all of its loops.

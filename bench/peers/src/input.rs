@@ -14,7 +14,9 @@ const SLACK: usize = 16 << 10;
 pub enum Data {
     /// Uniform over the integer type, or between -1 and 1.
     Random,
-    /// The same, but starting one element past a cache line.
+    /// The same without the type's least and greatest key, at which a scan could stop. So is all that follows.
+    Inner,
+    /// Random keys that start one element past a cache line.
     Unaligned,
     /// Random keys in ascending order.
     Rising,
@@ -48,6 +50,12 @@ fn ranked(key: Key, rank: u64) -> u64 {
         Key::Float(4) => (fraction() as f32).to_bits().into(),
         Key::Float(_) => fraction().to_bits(),
     }
+}
+
+/// A random rank that neither the least nor the greatest key has.
+fn inner_rank(key: Key, random: &mut Rng) -> u64 {
+    let one_key = 1 << (64 - 8 * key.bytes());
+    random.u64(one_key..=!one_key)
 }
 
 fn small(key: Key, random: &mut Rng) -> u64 {
@@ -92,13 +100,15 @@ impl Pool {
     pub fn draw(&mut self, random: &mut Rng) {
         let (key, memory) = (self.key, &mut self.memory[self.start..]);
         match self.data {
-            Data::Random | Data::Unaligned => store(memory, key, (0..).map(|_| ranked(key, random.u64(..)))),
+            Data::Random => store(memory, key, (0..).map(|_| ranked(key, random.u64(..)))),
+            Data::Inner | Data::Unaligned => store(memory, key, (0..).map(|_| ranked(key, inner_rank(key, random)))),
             Data::Small => store(memory, key, (0..).map(|_| small(key, random))),
-            Data::Constant => store(memory, key, std::iter::repeat(ranked(key, random.u64(..)))),
+            Data::Constant => store(memory, key, std::iter::repeat(ranked(key, inner_rank(key, random)))),
             Data::Rising | Data::Falling => {
                 let flip = if self.data == Data::Falling { u64::MAX } else { 0 };
                 for window in memory.chunks_mut(self.stride) {
-                    let mut ranks: Vec<u64> = (0..window.len() / key.bytes()).map(|_| random.u64(..)).collect();
+                    let mut ranks: Vec<u64> =
+                        (0..window.len() / key.bytes()).map(|_| inner_rank(key, random)).collect();
                     ranks.sort_unstable();
                     store(window, key, ranks.into_iter().map(|rank| ranked(key, rank ^ flip)));
                 }

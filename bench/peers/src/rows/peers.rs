@@ -3,16 +3,16 @@
 use super::Bench;
 use crate::field::{COMPILERS, Contender, LIBRARIES, THE_LIMIT};
 use crate::input::Data;
-use crate::kernels::{CORE, OFFERED, PROGRAM_LENGTHS, PROGRAMS, TYPES};
+use crate::kernels::{CORE, OFFERED, PROGRAM_LENGTHS, PROGRAMS, Suite, TYPES};
 use crate::plot::{length_label, plot};
 use crate::race::{Times, race};
 use crate::report::{Figures, Section, Unit, geometric_mean};
 use crate::tools::{AVX2, AVX512, can_run};
 use anyhow::Result;
 
-/// A table of argvec's time, and its speed-up over each of three peers and over the fastest of them.
-fn versus(corner: &'static str, time: &str, peers: [&str; 3]) -> Figures {
-    let speedups = peers.into_iter().chain(["the fastest"]).map(|peer| (peer, Unit::Times));
+/// A table of argvec's time, and its speed-up over each of three peers, over the fastest of them, and in `more` cases.
+fn versus(corner: &'static str, time: &str, peers: [&str; 3], more: &[&str]) -> Figures {
+    let speedups = peers.into_iter().chain(["the fastest"]).chain(more.iter().copied()).map(|peer| (peer, Unit::Times));
     Figures::new(corner, [(time, Unit::Plain)].into_iter().chain(speedups))
 }
 
@@ -46,26 +46,38 @@ fn summary(results: &Results) -> impl Iterator<Item = Option<f64>> {
 }
 
 impl Bench<'_> {
+    /// argvec against `peers` on random keys, and against the fastest of them on keys that never end a scan early.
+    fn against(
+        &self,
+        field: &[Contender],
+        suite: &Suite,
+        peers: [&str; 3],
+        what: &str,
+        [mean, each]: [f64; 2],
+    ) -> Result<Section> {
+        let mut figures = versus("kernel", "argvec, ns", peers, &["on inner keys"]);
+        for kernel in self.kernels(suite) {
+            let inner = race(field, kernel, self.length, Data::Inner)?.over(&peers);
+            figures
+                .push(kernel.name, line(&race(field, kernel, self.length, Data::Random)?, 1.0, peers).chain([inner]));
+        }
+        let goals = [(format!("against the fastest {what}"), FASTEST), ("the same on inner keys".into(), FASTEST + 1)];
+        Ok(Section::new(
+            figures.with_means(),
+            goals.map(|(title, column)| figures.goal(title, column, Some(mean), Some(each))),
+        ))
+    }
+
     pub(super) fn against_compilers(&mut self) -> Result<Section> {
         let field = self.compilers(&CORE, AVX2)?;
-        let mut figures = versus("kernel", "argvec, ns", COMPILERS);
-        for kernel in self.kernels(&CORE) {
-            figures.push(kernel.name, line(&race(&field, kernel, self.length, Data::Random)?, 1.0, COMPILERS));
-        }
-        let goal = figures.goal("against the fastest compiler", FASTEST, Some(16.0), Some(3.0));
-        Ok(Section::new(figures.with_means(), [goal]))
+        self.against(&field, &CORE, COMPILERS, "compiler", [16.0, 3.0])
     }
 
     pub(super) fn against_libraries(&mut self) -> Result<Section> {
         // The libraries pick the widest vectors that the machine has.
         let mut field = self.pair(&OFFERED, if can_run(AVX512) { AVX512 } else { AVX2 })?;
         field.extend(self.libraries());
-        let mut figures = versus("kernel", "argvec, ns", LIBRARIES);
-        for kernel in self.kernels(&OFFERED) {
-            figures.push(kernel.name, line(&race(&field, kernel, self.length, Data::Random)?, 1.0, LIBRARIES));
-        }
-        let goal = figures.goal("against the fastest library", FASTEST, Some(2.0), Some(1.0));
-        Ok(Section::new(figures.with_means(), [goal]))
+        self.against(&field, &OFFERED, LIBRARIES, "library", [2.0, 1.0])
     }
 
     pub(super) fn against_limit(&mut self) -> Result<Section> {
@@ -78,7 +90,7 @@ impl Bench<'_> {
         for kernel in self.kernels(&TYPES) {
             let mut line = vec![];
             for length in lengths {
-                let times = race(&field, kernel, length, Data::Random)?;
+                let times = race(&field, kernel, length, Data::Inner)?;
                 let share = times.over(&[THE_LIMIT]);
                 line.extend([share, share.map(|share| (length * kernel.key.bytes()) as f64 / times.own() / share)]);
             }
@@ -107,7 +119,9 @@ impl Bench<'_> {
 
     pub(super) fn kinds_of_data(&mut self) -> Result<Section> {
         let (field, mut figures) = (self.everyone()?, overview("data"));
-        for data in [Data::Random, Data::Unaligned, Data::Rising, Data::Falling, Data::Constant, Data::Small] {
+        for data in
+            [Data::Random, Data::Inner, Data::Unaligned, Data::Rising, Data::Falling, Data::Constant, Data::Small]
+        {
             figures.push(format!("{data:?}").to_lowercase(), summary(&self.every_type(&field, self.length, data)?));
         }
         Ok(Section::new(figures.table(), []))
@@ -119,7 +133,7 @@ impl Bench<'_> {
         let drawn = field.iter().filter(|contender| contender.name != "OpenBLAS");
         let mut curves: Vec<_> = drawn.map(|contender| (contender.name, vec![])).collect();
         for length in (1..=13).map(|power| 1 << (2 * power)) {
-            let results = self.every_type(&field, length, Data::Random)?;
+            let results = self.every_type(&field, length, Data::Inner)?;
             figures.push(length_label(length), summary(&results));
             for (name, points) in &mut curves {
                 let speeds = results.iter().filter_map(|(speed, times)| Some(speed / times.over(&[name])?));
@@ -131,7 +145,7 @@ impl Bench<'_> {
 
     pub(super) fn programs(&mut self) -> Result<Section> {
         let field = self.compilers(&PROGRAMS, AVX2)?;
-        let mut figures = versus("program", "argvec, ms", COMPILERS);
+        let mut figures = versus("program", "argvec, ms", COMPILERS, &[]);
         for (&kernel, length) in PROGRAMS.kernels.iter().zip(PROGRAM_LENGTHS).filter(|entry| self.is_wanted(entry.0)) {
             figures.push(kernel.name, line(&race(&field, kernel, length, Data::Random)?, 1e6, COMPILERS));
         }
