@@ -190,7 +190,9 @@ impl Plan {
             pieces.into_iter().find(|piece| piece.0 < key_bits && self.target.min_cost(piece.1, piece.0) == 1)?;
         // Signed pieces need their sign bits flipped first.
         let cost = 1 + u32::from(piece_order == Order::Signed);
-        (cost < exact + u32::from(exact > 1 && self.target.family.compares_poorly))
+        // Even AVX-512's 64-bit min has half the speed of the others on the CPUs that prefer narrow vectors.
+        let is_slow = key_bits == 64 && self.target.family.compares_poorly && self.target.vector_bits < 512;
+        (cost < exact || is_slow)
             .then_some(Estimate::Pieces { bits, order: piece_order })
     }
 

@@ -56,8 +56,7 @@ pub fn belongs_to(symbol: &str, name: &str) -> bool {
 
 /// The instructions of one turn of a loop.
 pub struct HotLoop<'a> {
-    /// The instructions, with clang's comments.
-    pub instructions: Vec<&'a str>,
+    instructions: Vec<&'a str>,
     bytes: usize,
 }
 
@@ -103,10 +102,18 @@ impl<'a> Function<'a> {
         Some(HotLoop { instructions, bytes: self.0[main].vector_bytes() })
     }
 
+    fn in_loops(&self) -> impl Iterator<Item = &'a str> {
+        self.0.iter().filter(|block| block.header.is_some()).flat_map(|block| block.instructions.iter().copied())
+    }
+
     /// The spills and reloads in all of its loops.
     pub fn spills_in_loops(&self) -> usize {
-        let blocks = self.0.iter().filter(|block| block.header.is_some());
-        blocks.flat_map(|block| &block.instructions).filter(|line| is_spill(line)).count()
+        self.in_loops().filter(|line| is_spill(line)).count()
+    }
+
+    /// Whether one of its loops has this instruction.
+    pub fn loops_use(&self, mnemonic: &str) -> bool {
+        self.in_loops().any(|line| line.starts_with(mnemonic))
     }
 }
 

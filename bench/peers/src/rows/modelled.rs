@@ -85,8 +85,7 @@ impl Bench<'_> {
                 Key::Signed(8) => "vpminsq",
                 _ => continue,
             };
-            let hot_loops = wide.iter().filter_map(|assembly| Function::find(assembly, kernel.name).hot_loop());
-            native += hot_loops.filter(|hot| hot.instructions.iter().any(|line| line.starts_with(mnemonic))).count();
+            native += wide.iter().filter(|assembly| Function::find(assembly, kernel.name).loops_use(mnemonic)).count();
             wanted += wide.len();
         }
         let (timed, text) = self.avx512_timed()?;
@@ -96,7 +95,7 @@ impl Bench<'_> {
         let native = Goal {
             what: "64-bit keys use AVX-512's min".into(),
             target: "all".into(),
-            reached: format!("{native} of {wanted} hot loops"),
+            reached: format!("{native} of {wanted} scans"),
             is_met: (wanted > 0).then_some(native == wanted),
         };
         let goals = [(&timed, "timed"), (&modelled, "modelled")].map(|(all, how)| [0, 1].map(|at| goal(all, at, how)));
