@@ -1,7 +1,7 @@
-//! The loop's shape: whether it is worth a closer look, how it counts, and which of its phis matter.
+//! The loop's shape: how it counts, and which of its phis matter.
 
 use super::{Refusal, model::Body};
-use crate::llvm::{Block, IntPredicate, Loop, Opcode, Unit, Value};
+use crate::llvm::{Block, Loop, Opcode, Unit, Value};
 use rustc_hash::FxHashSet;
 
 /// The most instructions in a loop that is analyzed. Nine turns of a large body fit.
@@ -29,60 +29,6 @@ pub fn is_annotation(instruction: Value) -> bool {
                 | "llvm.lifetime.end"
         )
     })
-}
-
-/// Whether some path through selects, phis and extensions hands `phi` on to the next iteration.
-fn may_be_kept(subject: Loop, phi: Value) -> bool {
-    use Opcode::*;
-    let (mut pending, mut seen): (Vec<Value>, _) = (phi.operands().collect(), FxHashSet::default());
-    while let Some(value) = pending.pop() {
-        if value == phi {
-            return true;
-        }
-        if subject.defines(value) && seen.insert(value) {
-            let passes = matches!(
-                value.opcode(),
-                Some(
-                    LLVMSelect | LLVMPHI | LLVMFreeze | LLVMZExt | LLVMSExt | LLVMTrunc | LLVMAnd | LLVMShl | LLVMAShr
-                )
-            );
-            pending.extend(value.operands().filter(|_| passes || is_min_or_max(value)));
-        }
-    }
-    false
-}
-
-/// A quick test that needs no analysis: something orders what the loop loads against what it may keep, in a phi or
-/// at a fixed address.
-pub fn may_select(subject: Loop, blocks: &[Block]) -> bool {
-    let instructions = || blocks.iter().flat_map(|block| block.instructions());
-    let orders = |value: Value| match value.opcode() {
-        Some(Opcode::LLVMICmp) => !matches!(value.int_predicate(), IntPredicate::EQ | IntPredicate::NE),
-        Some(Opcode::LLVMCall) => is_min_or_max(value) || value.intrinsic().is_some_and(|name| name.ends_with("cmp")),
-        opcode => opcode == Some(Opcode::LLVMFCmp),
-    };
-    if !instructions().any(orders) {
-        return false;
-    }
-    let stores = instructions().filter(|store| store.is(Opcode::LLVMStore) && !subject.defines(store.operand(1)));
-    let cells: FxHashSet<Value> = stores.map(|store| store.operand(1)).collect();
-    let (mut loaded, mut kept) = (FxHashSet::default(), FxHashSet::default());
-    for value in instructions() {
-        let (is_load, is_carried) =
-            (value.is(Opcode::LLVMLoad), value.is(Opcode::LLVMPHI) && value.block() == Some(blocks[0]));
-        let is_among = |set: &FxHashSet<Value>| value.operands().any(|operand| set.contains(&operand));
-        let loads =
-            is_load || is_among(&loaded) || is_carried && value.operands().any(|next| next.is(Opcode::LLVMLoad));
-        let keeps = is_among(&kept)
-            || is_load && cells.contains(&value.operand(0))
-            || is_carried && may_be_kept(subject, value);
-        if loads && keeps && orders(value) {
-            return true;
-        }
-        loaded.extend(loads.then_some(value));
-        kept.extend(keeps.then_some(value));
-    }
-    false
 }
 
 /// The instructions that an effect, a trap or a use after the loop depends on.

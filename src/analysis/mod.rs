@@ -2,6 +2,7 @@
 
 pub mod address;
 mod body;
+mod candidate;
 mod contest;
 mod demands;
 mod exclusive;
@@ -82,7 +83,7 @@ fn is_plain_reduction(graph: &Graph, body: &Body, model: &Model) -> bool {
 /// Analyzes an innermost loop. `None` means that it is no candidate.
 pub fn analyze(unit: &Unit, subject: Loop) -> Option<Result<Selection<'_>, Refusal>> {
     let blocks = unit.loop_blocks(subject);
-    if !body::may_select(subject, &blocks) {
+    if !candidate::may_select(subject, &blocks) {
         return None;
     }
     let live = body::live_instructions(subject, &blocks);

@@ -290,7 +290,7 @@ impl<'a> Ladder<'a> {
         });
         match offset {
             Some(offset) => self.place(pointer.operand(0), winner, depth - 1)?.plus(offset),
-            None => Some(Place::of(self.listing.unit, pointer)),
+            None => Some(self.listing.place(pointer)),
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use crate::analysis::address::Address;
 use crate::llvm::{Block, Opcode, Scev, Type, Unit, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::{cell::OnceCell, iter};
 
 /// The metadata on what this pass has made, fallbacks included, which keeps a second run away.
 pub const DONE: &str = "argvec.done";
@@ -13,7 +14,7 @@ const FARTHEST: u64 = 1 << 48;
 /// What is left of an address without its constant.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Base {
-    /// A pointer that is not computed from an index, so that scalar evolution need not be asked.
+    /// A pointer that has one spelling in the block, so that scalar evolution need not be asked.
     Pointer(Value),
     /// A pointer plus indexes.
     Indexed(Scev),
@@ -27,17 +28,6 @@ pub struct Place {
 }
 
 impl Place {
-    /// Splits `pointer`.
-    pub fn of(unit: &Unit, pointer: Value) -> Self {
-        let (root, offset) = unit.strip_offset(pointer);
-        let indexed = root.is(Opcode::LLVMGetElementPtr).then(|| unit.scev(root)).flatten();
-        let place = match indexed.map(|scev| Address::of(unit, scev)) {
-            Some(address) => Self { base: Base::Indexed(address.base), offset: address.offset }.plus(offset),
-            None => Self { base: Base::Pointer(root), offset: 0 }.plus(offset),
-        };
-        place.filter(|_| root.ty() == pointer.ty()).unwrap_or(Self { base: Base::Pointer(pointer), offset: 0 })
-    }
-
     /// The place `bytes` further on, unless that is absurdly far.
     pub fn plus(self, bytes: i64) -> Option<Self> {
         let offset = self.offset.checked_add(bytes).filter(|offset| offset.unsigned_abs() < FARTHEST)?;
@@ -103,6 +93,7 @@ pub struct Listing<'a> {
     pub effects: Vec<usize>,
     positions: FxHashMap<Value, usize>,
     last_slot: Option<usize>,
+    only_roots: OnceCell<FxHashSet<Value>>,
 }
 
 impl<'a> Listing<'a> {
@@ -125,12 +116,54 @@ impl<'a> Listing<'a> {
             }
         }
         let positions = instructions.iter().copied().zip(0..).collect();
-        Self { unit, block, instructions, accesses, barriers, effects, positions, last_slot }
+        Self {
+            unit,
+            block,
+            instructions,
+            accesses,
+            barriers,
+            effects,
+            positions,
+            last_slot,
+            only_roots: OnceCell::new(),
+        }
     }
 
     /// Where `value` stands, if it is an instruction of the block.
     pub fn position(&self, value: Value) -> Option<usize> {
         self.positions.get(&value).copied()
+    }
+
+    /// Splits `pointer`.
+    pub fn place(&self, pointer: Value) -> Place {
+        let (root, offset) = self.unit.strip_offset(pointer);
+        let is_indexed = root.is(Opcode::LLVMGetElementPtr) && !self.is_only_root(root);
+        let indexed = is_indexed.then(|| self.unit.scev(root)).flatten();
+        let place = match indexed.map(|scev| Address::of(self.unit, scev)) {
+            Some(address) => Place { base: Base::Indexed(address.base), offset: address.offset }.plus(offset),
+            None => Place { base: Base::Pointer(root), offset: 0 }.plus(offset),
+        };
+        place.filter(|_| root.ty() == pointer.ty()).unwrap_or(Place { base: Base::Pointer(pointer), offset: 0 })
+    }
+
+    /// Whether every access to the object of `root` is `root` plus a constant, as to the fields of one element.
+    fn is_only_root(&self, root: Value) -> bool {
+        let only_roots = self.only_roots.get_or_init(|| {
+            let mut roots: FxHashMap<Value, Option<Value>> = FxHashMap::default();
+            for &position in &self.accesses {
+                let root = self.unit.strip_offset(pointer_of(self.instructions[position])).0;
+                roots.entry(self.object_of(root)).or_insert(Some(root)).take_if(|other| *other != root);
+            }
+            roots.into_values().flatten().collect()
+        });
+        only_roots.contains(&root)
+    }
+
+    /// `pointer` without any offset.
+    pub fn object_of(&self, pointer: Value) -> Value {
+        let inner = |pointer: &Value| pointer.is(Opcode::LLVMGetElementPtr).then(|| pointer.operand(0));
+        // Unreachable code may compute an address from itself.
+        iter::successors(Some(pointer), inner).take(16).last().unwrap_or(pointer)
     }
 
     /// `instruction` as an access, if it is one in this block.
@@ -145,7 +178,7 @@ impl<'a> Listing<'a> {
         (is_plain && pointer.ty().is_pointer()).then(|| Access {
             instruction,
             position,
-            place: Place::of(self.unit, pointer),
+            place: self.place(pointer),
             value,
             bytes,
         })

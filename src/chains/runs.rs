@@ -78,15 +78,15 @@ impl Run {
 pub fn find(listing: &Listing, positions: &[usize], floor: usize) -> Vec<Run> {
     let stores = positions.iter().map(|&position| listing.instructions[position]);
     let stores: Vec<(Value, Value)> = stores
-        .filter(|&store| store.is(Opcode::LLVMStore) && !is_done(store))
-        .map(|store| (store, object_of(listing, pointer_of(store))))
+        .filter(|&store| store.is(Opcode::LLVMStore))
+        .map(|store| (store, listing.object_of(listing.unit.strip_offset(pointer_of(store)).0)))
         .collect();
     let mut counts: FxHashMap<Value, u32> = FxHashMap::default();
     stores.iter().for_each(|&(_, object)| *counts.entry(object).or_default() += 1);
 
     let (mut groups, mut open): (Vec<Vec<Access>>, FxHashMap<Base, usize>) = Default::default();
-    for store in stores.iter().filter(|(_, object)| counts[object] > 1).filter_map(|&(store, _)| listing.access(store))
-    {
+    let shared = stores.iter().filter(|&&(store, object)| counts[&object] > 1 && !is_done(store));
+    for store in shared.filter_map(|&(store, _)| listing.access(store)) {
         let admits = |group: &[Access]| group.len() < MOST_STORES && !group.iter().any(|other| other.overlaps(&store));
         match open.get(&store.place.base) {
             Some(&group) if admits(&groups[group]) => groups[group].push(store),
@@ -105,14 +105,6 @@ pub fn find(listing: &Listing, positions: &[usize], floor: usize) -> Vec<Run> {
     }
     runs.sort_by_key(|run| run.extent().start);
     runs
-}
-
-/// `pointer` without any offset. A lone store to one spares asking scalar evolution.
-fn object_of(listing: &Listing, pointer: Value) -> Value {
-    // Unreachable code may compute an address from itself.
-    (0..8).fold(listing.unit.strip_offset(pointer).0, |pointer, _| {
-        if pointer.is(Opcode::LLVMGetElementPtr) { listing.unit.strip_offset(pointer.operand(0)).0 } else { pointer }
-    })
 }
 
 /// What a store's value is. Neighbours of one class make a run.

@@ -1,6 +1,6 @@
 //! Scalar values that are computed alike, as one expression over lanes.
 
-use super::listing::{Access, Base, Listing, Place, is_done, pointer_of};
+use super::listing::{Access, Base, Listing, is_done, pointer_of};
 use super::narrow;
 use crate::analysis::rounding;
 use crate::expr::Op;
@@ -149,8 +149,8 @@ impl Growth<'_> {
     }
 
     fn addresses(&self, lanes: &[Value]) -> Option<Node> {
-        let first = lanes[0].ty().is_pointer().then(|| Place::of(self.listing.unit, lanes[0]))?;
-        let places = lanes.iter().map(|&lane| Place::of(self.listing.unit, lane));
+        let first = lanes[0].ty().is_pointer().then(|| self.listing.place(lanes[0]))?;
+        let places = lanes.iter().map(|&lane| self.listing.place(lane));
         let offsets = places.map(|place| (place.base == first.base).then_some(place.offset - first.offset));
         Some(Node::Addresses(lanes[0], offsets.collect::<Option<_>>()?))
     }

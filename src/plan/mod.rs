@@ -192,8 +192,7 @@ impl Plan {
         let cost = 1 + u32::from(piece_order == Order::Signed);
         // Even AVX-512's 64-bit min has half the speed of the others on the CPUs that prefer narrow vectors.
         let is_slow = key_bits == 64 && self.target.family.compares_poorly && self.target.vector_bits < 512;
-        (cost < exact || is_slow)
-            .then_some(Estimate::Pieces { bits, order: piece_order })
+        (cost < exact || is_slow).then_some(Estimate::Pieces { bits, order: piece_order })
     }
 
     /// The numbers of iterations at which the code takes another path.
