@@ -1,5 +1,6 @@
 //! The rows of the benchmark. Each stands alone: its ratios come from contenders that ran side by side.
 
+mod compile;
 mod modelled;
 mod peers;
 mod size;
@@ -40,6 +41,8 @@ pub enum Row {
     Neon,
     /// Code size, with and without a profile
     Size,
+    /// Compile time on large translation units
+    Compile,
     /// Greedy sampling, k-means and Prim's algorithm
     Programs,
 }
@@ -75,6 +78,7 @@ impl<'a> Bench<'a> {
             Row::Avx512 => self.avx512(),
             Row::Neon => self.neon(),
             Row::Size => self.size(),
+            Row::Compile => self.compile(),
             Row::Programs => self.programs(),
         }?;
         section.name = format!("{row:?}").to_lowercase();
