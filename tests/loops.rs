@@ -145,10 +145,9 @@ fn a_small_local_array_survives_reading_ahead() {
     assert_eq!(outcome.code, Some(50), "{outcome:?}");
 }
 
-#[test]
-fn each_premise_is_tested() {
-    Shell::new().ok(r#"source=$ROOT/tests/kernels/pitfalls.c
-        for cpu in x86-64 x86-64-v3; do
+/// Builds a program of assertions in every way, and runs it.
+fn passes(program: &str) {
+    let script = r#"for cpu in x86-64 x86-64-v3; do
           clang -O2 -march=$cpu -fpass-plugin="$(argvec plugin-path)" "$source" -o plugin
           timeout 20 ./plugin
         done
@@ -156,5 +155,17 @@ fn each_premise_is_tested() {
         timeout 20 qemu-aarch64 arm
         clang -Xclang -disable-O0-optnone -emit-llvm -c "$source" -o - | argvec rewrite - -o unrotated.bc
         clang unrotated.bc -o unrotated
-        timeout 20 ./unrotated"#);
+        timeout 20 ./unrotated"#;
+    Shell::new().ok(&format!("source=$ROOT/tests/kernels/{program}\n{script}"));
+}
+
+#[test]
+fn each_premise_is_tested() {
+    passes("pitfalls.c");
+}
+
+#[test]
+fn each_shortcut_keeps_the_winner() {
+    assert_strategies("shortcuts.c", &TARGETS, 12, &[], &[]);
+    passes("shortcuts.c");
 }

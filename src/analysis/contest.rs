@@ -17,6 +17,7 @@
 use super::model::{Bound, Model};
 use super::refine::as_bound;
 use crate::expr::{Extreme, Graph, Id, Order, Outcomes};
+use crate::llvm::Value;
 
 /// The most conditions on the state alone.
 const MOST_STATE_ATOMS: usize = 3;
@@ -61,6 +62,19 @@ pub struct Contest {
     pub regular: Vec<(Id, bool)>,
     /// What must hold of the counters for a win to leave a regular state.
     pub bounds: Vec<Bound>,
+    /// Its state, if that follows from the keys alone.
+    pub plain: Option<Plain>,
+}
+
+/// A float in a phi whose next value is computed from itself and the key, and from nothing else that is loaded.
+#[derive(Clone, Copy, Debug)]
+pub struct Plain {
+    /// The phi.
+    pub phi: Value,
+    /// Its node.
+    pub before: Id,
+    /// Its next value.
+    pub after: Id,
 }
 
 /// The part of the model that a contest must account for.
@@ -189,7 +203,14 @@ pub fn prove(graph: &mut Graph, model: &Model, part: &Part, rule: Rule) -> Optio
         if nan_loses? != Graph::TRUE && nan_stays? != Graph::TRUE {
             regular.push((graph.is_nan(rule.best), false));
         }
-        (!graph.implies(guard?, hazard?)).then_some(Contest { rule, guard: guard?, hazard: hazard?, regular, bounds })
+        (!graph.implies(guard?, hazard?)).then_some(Contest {
+            rule,
+            guard: guard?,
+            hazard: hazard?,
+            regular,
+            bounds,
+            plain: None,
+        })
     })
 }
 

@@ -71,7 +71,7 @@ pub fn assume_limits(graph: &mut Graph, body: &mut Body, model: &mut Model) {
     }
     let avoided: Vec<Block> = model.exits.extract_if(.., |exit| exit.1 == Graph::FALSE).map(|exit| exit.0).collect();
     // A stretch goes without the counted exits, and a stretch is what runs where an assumption fails.
-    if graph.assumed_steps.is_empty() && model.premises.is_empty() {
+    if model.premises.is_empty() {
         body.counted_exits.extend(avoided);
     }
 }

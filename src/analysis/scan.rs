@@ -1,10 +1,10 @@
 //! The scan: the whole state is made of independent contests, so only their winners need a replay.
 
-use super::contest::{Case, Contest, Part, Rule, Tie, given, prove};
+use super::contest::{Case, Contest, Part, Plain, Rule, Tie, given, prove};
 use super::exclusive::separate;
-use super::model::{Home, Model};
+use super::model::{Change, Home, Model};
 use super::refine::normalize_accesses;
-use crate::expr::{Extreme, Graph, Id, Order, States};
+use crate::expr::{Extreme, Graph, Id, Node, Order, States};
 
 /// The most contests in one loop. More would run out of registers.
 const MOST_CONTESTS: usize = 4;
@@ -27,10 +27,22 @@ impl Scan {
 /// Proves that the loop can be scanned. Returns also the model as it is for a regular state.
 pub fn derive(graph: &mut Graph, model: &Model) -> Option<(Scan, Model)> {
     let (mut scan, regular) = derive_independent(graph, model).or_else(|| derive_exclusive(graph, model))?;
-    for Contest { rule, .. } in &mut scan.contests {
+    for Contest { rule, plain, .. } in &mut scan.contests {
         rule.key = graph.narrowed(rule.key, rule.order);
+        *plain = as_plain(graph, &regular, *rule);
     }
     Some((scan, regular))
+}
+
+fn as_plain(graph: &Graph, model: &Model, rule: Rule) -> Option<Plain> {
+    let (key, states) = (graph.narrowest(rule.key, rule.order).0, graph.states(rule.best));
+    let mut changes = model.changes.iter().filter(|change| graph.states(change.after) & states != 0);
+    let (&Change { home: Home::Phi(phi), before, after }, None) = (changes.next()?, changes.next()) else {
+        return None;
+    };
+    let is_known = |id: Id| id == key || id == before || matches!(graph.node(id), Node::Apply(..) | Node::Invariant(_));
+    let follows = graph.cone_where([after], |id| id != key).into_iter().all(is_known);
+    (rule.order == Order::Float && rule.best == before && follows).then_some(Plain { phi, before, after })
 }
 
 /// A minimum and a maximum with an `else` between them.

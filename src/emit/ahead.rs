@@ -34,6 +34,11 @@ impl<'e> Ahead<'e> {
         Self { flow, selection, graph: &selection.graph, plan, descends, expanded, scalars, splats }
     }
 
+    /// The same loop, with nothing computed.
+    pub fn afresh(&self) -> Self {
+        Self::new(self.flow, self.selection, self.plan, self.expanded)
+    }
+
     /// Gives a carried value or a load that stands still its value.
     pub fn define(&mut self, id: Id, value: Value) {
         self.scalars.insert(id, self.flow.freeze(value));

@@ -1,7 +1,6 @@
 //! What is asked of a whole block: its best key, lane by lane, and whether a condition holds anywhere in it.
 
 use super::ahead::{Ahead, Lanes, Start};
-use super::flow::Var;
 use super::operation::{best_lane, pick, worst};
 use super::records;
 use crate::analysis::{Contest, Stream};
@@ -15,7 +14,8 @@ const FLOAT_CHAINS: usize = 2;
 /// Keys at their narrowest, in the order that the target compares best.
 #[derive(Clone, Copy)]
 pub struct Keys {
-    key: Id,
+    /// Their node.
+    pub key: Id,
     guard: Id,
     /// The keys' own order.
     own_order: Order,
@@ -113,12 +113,6 @@ impl Keys {
         })
     }
 
-    /// Makes each lane of `bests` at least as good as the block's keys in that lane.
-    pub fn improve(&self, ahead: &Ahead, bests: Var, block: &mut Vectors) {
-        let flow = ahead.flow;
-        flow.set(bests, pick(flow, self.order, self.extreme, flow.get(bests), self.best(ahead, block)));
-    }
-
     /// The best lane of `bests`, in every lane.
     pub fn overall(&self, ahead: &Ahead, bests: Value) -> Value {
         ahead.flow.splat(best_lane(ahead.flow, self.order, self.extreme, bests), ahead.plan.lanes)
@@ -171,7 +165,13 @@ impl Keys {
         let mut leaves = graph.cone_where([self.key, self.guard], |id| graph.as_load(id).is_none());
         leaves.retain(|&id| graph.moves(id) && graph.applied(id).is_none_or(|(op, _)| op.is_float_arithmetic()));
         let stream = ahead.stream(*leaves.first().filter(|_| leaves.len() == 1)?)?;
-        (stream.has_gaps(graph) && graph.ty(stream.value).bits() * ahead.plan.lanes == ahead.plan.target.vector_bits)
+        let shares_load = |other: &Stream| {
+            other.value != stream.value && records::leader(ahead, other).value == records::leader(ahead, stream).value
+        };
+        let is_alone = !ahead.selection.needs.streams.iter().any(shares_load);
+        (is_alone
+            && stream.has_gaps(graph)
+            && graph.ty(stream.value).bits() * ahead.plan.lanes == ahead.plan.target.vector_bits)
             .then_some(stream)
     }
 }
@@ -200,6 +200,11 @@ impl<'a> Vectors<'a> {
         let starts: Vec<Start> =
             (0..size).step_by(ahead.plan.lanes as usize).map(|skipped| Start { block: at, skipped }).collect();
         Self { lanes: starts.iter().map(|&start| ahead.within(start)).collect(), starts }
+    }
+
+    /// The first vector.
+    pub fn first(&mut self) -> &mut Lanes<'a> {
+        &mut self.lanes[0]
     }
 
     /// One bit for each of at most 64 iterations, in lane order, set where `test` passes.

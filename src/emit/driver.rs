@@ -69,8 +69,8 @@ impl Driver<'_> {
     }
 }
 
-/// Emits the long path. `last_turn` is at least the threshold. If `is_hopeless`, everything is one stretch.
-pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value, is_hopeless: Value) {
+/// Emits the long path. `last_turn` is at least the threshold.
+pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value) {
     let (flow, plan, selection) = (ahead.flow, ahead.plan, ahead.selection);
     let unroll = selection.model.unroll;
     if plan.probation != 0 {
@@ -81,7 +81,6 @@ pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value, is_h
     let last = flow.mul(last_turn, flow.number(unroll.into()));
     let champions =
         if let Strategy::Scan(scan) = &selection.strategy { scan::champions(&ahead, scan) } else { Vec::new() };
-    let first_stretch = flow.select(is_hopeless, last, flow.number(plan.warm_up.into()));
     let driver = Driver {
         flow,
         replay,
@@ -90,7 +89,7 @@ pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value, is_h
         trimmed_to: flow.var("trimmed", flow.number(0)),
         was_active: selection.needs.guards.iter().map(|_| flow.var("active", flow.word.int(1).zero())).collect(),
         advance: flow.label("advance"),
-        until: flow.var("until", first_stretch),
+        until: flow.var("until", flow.number(plan.warm_up.into())),
         stretch: flow.var("stretch", flow.number(0)),
         stall: OnceCell::new(),
     };
@@ -122,7 +121,7 @@ pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value, is_h
     }
 
     flow.place(top);
-    if driver.may_stall() || plan.warm_up != 0 || is_hopeless.constant_bits() != Some(0) {
+    if driver.may_stall() || plan.warm_up != 0 {
         let (from, to) = (flow.get(driver.position), flow.get(driver.until));
         flow.goto_unless(flow.below(from, to), open);
         driver.replay.stretch(flow.divide(from, unroll), flow.divide(to, unroll));
@@ -149,13 +148,14 @@ fn skip(driver: &Driver, ahead: &mut Ahead, champions: &[(Var, Value)]) {
             flow.compare(IntPredicate::EQ, flow.get(driver.stretch), flow.number(FIRST_STRETCH * (GROWTH + 1)));
         let skip_to =
             |winners: Vec<Value>| driver.stall_if(flow.below(winners[0], run.to), winners[0], flow.plus(winners[0], 1));
-        flow.when(is_second, || _ = scan::emit(ahead, lead, &[], run, skip_to));
+        flow.when(is_second, || _ = scan::emit(ahead, &driver.replay, lead, &[], run, skip_to));
     }
     // The iteration that stops a run is among the `trouble` that follow its end.
     let (end, trouble) = match &selection.strategy {
-        Strategy::Scan(scan) => {
-            (scan::emit(ahead, scan, champions, run, |winners| driver.replay.winners(winners)), plan.block)
-        }
+        Strategy::Scan(scan) => (
+            scan::emit(ahead, &driver.replay, scan, champions, run, |winners| driver.replay.winners(winners)),
+            plan.block,
+        ),
         Strategy::Screen(loud) => (screen::emit(ahead, *loud, run), 1),
     };
     let mut skipped = Run { from: run.from, to: end };

@@ -13,7 +13,7 @@ use super::replay::Replay;
 use super::{Expanded, Prepared, driver, pair, window};
 use crate::analysis::{Contest, Selection, Strategy};
 use crate::expr::Counter;
-use crate::llvm::{IntPredicate, Value};
+use crate::llvm::{Block, IntPredicate, Value};
 use crate::plan::Plan;
 
 /// Emits everything between the preheader and the original loop.
@@ -25,24 +25,23 @@ pub fn emit(flow: &Flow, prepared: &Prepared) {
     let (replay, original) = (Replay::new(flow, selection, expanded, *preheader), flow.label("original"));
     let entries: Vec<(Value, Var)> = replay.entries(*preheader);
 
-    let is_short = failures.iter().copied().fold(fewer(plan.pairs().next().unwrap_or(plan.threshold)), any);
+    let strides = (selection.graph.assumed_steps.iter())
+        .map(|&(step, assumed)| flow.compare(IntPredicate::NE, expanded[&step], step.ty().constant(assumed)));
+    let is_short =
+        strides.chain(failures.iter().copied()).fold(fewer(plan.pairs().next().unwrap_or(plan.threshold)), any);
     // Only on the short path does a taken branch count.
     flow.goto_if(is_short, original).weigh_branch(2, 1);
     if let (Strategy::Scan(scan), Some(widest)) = (&selection.strategy, plan.pairs().last()) {
         flow.when(fewer(2 * widest + 1), || {
-            replay.winners(vec![pair_winner(flow, prepared, &replay, &scan.contests[0], last)]);
+            replay.winners(vec![pair_winner(flow, prepared, &replay, &scan.contests[0], last, original)]);
             entries.iter().for_each(|&(phi, entry)| flow.set(entry, replay.entry_value(phi, last)));
             flow.goto(original);
         });
         flow.goto_if(fewer(plan.threshold), original);
     }
-    let strides = (selection.graph.assumed_steps.iter())
-        .map(|&(step, assumed)| flow.compare(IntPredicate::NE, expanded[&step], step.ty().constant(assumed)));
-    let too_few = if plan.worthwhile > plan.threshold { fewer(plan.worthwhile) } else { flow.word.int(1).zero() };
-    let is_hopeless = strides.fold(too_few, any);
     // Sharing one register with the short path, the count would often get one that must be saved on entry.
     let last = if last.constant_bits().is_some() { last } else { flow.launder(last) };
-    driver::emit(Ahead::new(flow, selection, plan, &bases(flow, selection, expanded)), replay, last, is_hopeless);
+    driver::emit(Ahead::new(flow, selection, plan, &bases(flow, selection, expanded)), replay, last);
 
     let (header, back_edge) = (selection.body.blocks[0], selection.body.latch.terminator());
     flow.place(original);
@@ -51,7 +50,7 @@ pub fn emit(flow: &Flow, prepared: &Prepared) {
     header.replace_phi_block(*preheader, original);
     back_edge.flag_loop(REWRITTEN);
     // Unrolled or vectorized, a loop that only runs a few times would just save more registers on entry.
-    if failures.is_empty() && plan.pairs().next().is_some() {
+    if failures.is_empty() && plan.leaves_few() {
         back_edge.flag_loop("llvm.loop.unroll.disable");
         back_edge.set_loop_property("llvm.loop.isvectorized");
     }
@@ -72,11 +71,19 @@ fn last_turn(flow: &Flow, Prepared { selection, plan, expanded, .. }: &Prepared)
     })
 }
 
-/// The winner of a loop that two vectors cover.
-fn pair_winner(flow: &Flow, prepared: &Prepared, replay: &Replay, contest: &Contest, last: Value) -> Value {
+/// The winner of a loop that two vectors cover. It may leave the whole loop to the `original`.
+fn pair_winner(
+    flow: &Flow,
+    prepared: &Prepared,
+    replay: &Replay,
+    contest: &Contest,
+    last: Value,
+    original: Block,
+) -> Value {
     let Prepared { selection, plan: whole, expanded, .. } = prepared;
     let count = flow.mul(last, flow.number(selection.model.unroll.into()));
     let (winner, found) = (flow.var("winner", count), flow.label("paired"));
+    let unknown = flow.label("unknown");
     let sizes: Vec<u32> = whole.pairs().collect();
     for (index, &size) in sizes.iter().enumerate() {
         let fits = flow.below(count, flow.number((2 * size + 1).into()));
@@ -84,11 +91,14 @@ fn pair_winner(flow: &Flow, prepared: &Prepared, replay: &Replay, contest: &Cont
             let plan = Plan { lanes: size.min(whole.lanes), starts_records_early: false, ..*whole };
             let mut ahead = Ahead::new(flow, selection, &plan, expanded);
             ahead.broadcast();
-            flow.set(winner, pair::winner(&ahead, contest, size, count));
+            flow.set(winner, pair::winner(&ahead, replay, contest, size, count, unknown));
             replay.leave_vectors(whole.target, whole.target.vector_bits / whole.lanes * plan.lanes);
             flow.goto(found);
         });
     }
+    flow.place(unknown);
+    replay.leave_vectors(whole.target, whole.target.vector_bits);
+    flow.goto(original);
     flow.place(found);
     flow.get(winner)
 }

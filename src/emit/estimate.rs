@@ -20,15 +20,15 @@ use crate::plan::Estimate;
 
 /// The most blocks in a row that are taken without an estimate, after estimates that skipped nothing.
 const MOST_UNESTIMATED: i64 = 63;
-/// In a run of fewer blocks, too many are the best so far.
-const FEWEST_BLOCKS: u32 = 8;
 
 /// The best keys of the block from `at` on. A loop keeps the code small, since most blocks do not come here.
 fn exactly(ahead: &Ahead, keys: Keys, at: Value) -> Value {
     let (flow, plan) = (ahead.flow, ahead.plan);
     let (bests, block) = (flow.var("exact", keys.nothing), Counted { from: at, count: flow.number(plan.block.into()) });
-    sweep_evenly(ahead, "step", block, plan.step, false, |at| {
-        keys.improve(ahead, bests, &mut Vectors::new(ahead, at, plan.step));
+    let size = plan.group.min(4 * plan.lanes);
+    sweep_evenly(ahead, "group", block, size, false, |at| {
+        let group = keys.best(ahead, &mut Vectors::new(ahead, at, size));
+        flow.set(bests, pick(flow, keys.order, keys.extreme, flow.get(bests), group));
     });
     flow.get(bests)
 }
@@ -47,7 +47,7 @@ pub fn unless_nan(ahead: &Ahead, keys: Keys, at: Value) -> Value {
 
 /// One contest's variables in the loop over blocks.
 pub struct Estimates<'t> {
-    tracker: &'t Tracker,
+    tracker: &'t Tracker<'t>,
     estimate: Estimate,
     /// What a block must beat, or tie if the last of equals wins.
     threshold: Var,
@@ -69,27 +69,30 @@ impl<'t> Estimates<'t> {
                 if keys.extreme == Extreme::Min { "add" } else { "sub" }
             );
             let last = keys.of(ahead, &mut ahead.at(flow.minus(run.to, ahead.plan.lanes)));
-            threshold = flow.intrinsic(&name, keys.ty, &[last, keys.ty.constant((tracker.tie == Tie::First).into())]);
+            threshold = flow.intrinsic(
+                &name,
+                keys.ty,
+                &[last, keys.ty.constant((tracker.contest.rule.tie == Tie::First).into())],
+            );
         }
-        let is_short = flow.fewer(run.from, run.to, FEWEST_BLOCKS * ahead.plan.block);
         Some(Self {
             tracker,
             estimate,
             threshold: flow.var("threshold", threshold),
-            unestimated: flow.var("unestimated", flow.select(is_short, flow.number(MOST_UNESTIMATED), flow.number(1))),
+            unestimated: flow.var("unestimated", flow.number(1)),
             streak: flow.var("streak", flow.number(0)),
         })
     }
 
     /// Hands `take` the best keys of the block from `at` on, unless it is skipped.
     pub fn visit(&self, ahead: &Ahead, at: Value, take: impl FnOnce(Value)) {
-        let (flow, plan, Tracker { keys, tie, bests, .. }) = (ahead.flow, ahead.plan, self.tracker);
+        let (flow, plan, Tracker { keys, contest, bests, .. }) = (ahead.flow, ahead.plan, self.tracker);
         let (skip, exact) = (flow.label("skip"), flow.label("exact"));
         let is_zero = |var: Var| flow.compare(IntPredicate::EQ, flow.get(var), flow.number(0));
         flow.goto_unless(is_zero(self.unestimated), exact);
         let estimated =
             keys.convert(ahead, keys.estimated(ahead, &mut Vectors::new(ahead, at, plan.block), self.estimate));
-        let ties = if *tie == Tie::Last { Outcomes::EQUAL } else { Outcomes::empty() };
+        let ties = if contest.rule.tie == Tie::Last { Outcomes::EQUAL } else { Outcomes::empty() };
         let outcomes = keys.extreme.better() | ties;
         let may_win = compare(flow, keys.order, outcomes, estimated, flow.get(self.threshold));
         let streak = flow.get(self.streak);

@@ -12,6 +12,7 @@ mod estimate;
 pub mod flow;
 pub mod operation;
 mod pair;
+mod plain;
 mod records;
 mod replay;
 mod scan;

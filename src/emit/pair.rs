@@ -3,17 +3,24 @@
 use super::ahead::Ahead;
 use super::block::{Keys, Vectors};
 use super::operation::pick;
+use super::plain;
+use super::replay::Replay;
 use super::search::winning_lane;
 use crate::analysis::Contest;
-use crate::llvm::{IntPredicate, Opcode, Value};
+use crate::llvm::{Block, IntPredicate, Opcode, Value};
 
-/// The winner of the first `count` iterations, which are from `size` to twice as many, or -1.
-pub fn winner(ahead: &Ahead, contest: &Contest, size: u32, count: Value) -> Value {
+/// The iteration to replay among the first `count`, which are from `size` to twice as many, or -1. Jumps to `unknown`
+/// if only the original loop can tell.
+pub fn winner(ahead: &Ahead, replay: &Replay, contest: &Contest, size: u32, count: Value, unknown: Block) -> Value {
     let (flow, rule, keys) = (ahead.flow, contest.rule, Keys::of_contest(ahead, contest));
     let second = flow.minus(count, size);
     let mut halves = [flow.number(0), second].map(|at| Vectors::new(ahead, at, size));
     let [first, other] = halves.each_mut().map(|half| keys.best(ahead, half));
     let best = keys.convert(ahead, keys.overall(ahead, pick(flow, keys.order, keys.extreme, first, other)));
+    if let Some(plain) = contest.plain {
+        plain::update(ahead, replay, plain, keys, best, unknown);
+        return flow.number(-1);
+    }
     let mut masks = halves.map(|mut half| half.bits(ahead, &|lanes| keys.equal(ahead, lanes, best)));
     if ahead.descends {
         masks.reverse();

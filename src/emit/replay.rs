@@ -75,7 +75,7 @@ impl<'e> Replay<'e> {
         // LLVM would spill the floats, and then set up the stack frame in front of the short path.
         let floats = self.states.iter().filter(|(phi, _)| phi.ty().is_float());
         let park = |&(phi, state): &(Value, Var)| {
-            (phi.ty(), state, flow.launder(flow.bitcast(flow.get(state), flow.word.int(phi.ty().bits()))))
+            (phi.ty(), state, flow.pin(flow.bitcast(flow.get(state), flow.word.int(phi.ty().bits()))))
         };
         let parked: Vec<(Type, Var, Value)> = floats.map(park).collect();
         flow.intrinsic(intrinsic, flow.word.void(), &[]);

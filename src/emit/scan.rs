@@ -16,12 +16,12 @@ use super::ahead::Ahead;
 use super::block::{Keys, Vectors};
 use super::estimate::{Estimates, unless_nan};
 use super::flow::Var;
-use super::sweep::{Counted, Grid, Run, Visit, sweep_evenly};
-use super::tracker::Tracker;
+use super::replay::Replay;
+use super::sweep::{Grid, Run, Visit};
+use super::tracker::{Scanned, Tracker};
 use crate::analysis::{Contest, Scan, Tie};
 use crate::expr::Graph;
 use crate::llvm::{IntPredicate, Value};
-use crate::plan::Estimate;
 
 /// For each contest, the key of a winner that has been replayed, in every lane. A run with nothing as good needs no
 /// search. Only loops with short windows keep these.
@@ -38,69 +38,86 @@ pub fn champions(ahead: &Ahead, scan: &Scan) -> Vec<(Var, Value)> {
         .collect()
 }
 
-/// Scans `run` and hands `replay` each contest's winner, or -1. Returns where it ended: in front of a hazard, or at the end.
+/// Scans `run`. Returns where it ended, at the end or in front of a hazard, after it has handed `take_winners` each
+/// contest's winner, or -1.
 pub fn emit(
     ahead: &Ahead,
+    replay: &Replay,
     scan: &Scan,
     champions: &[(Var, Value)],
     run: Run,
-    replay: impl FnOnce(Vec<Value>),
+    take_winners: impl FnOnce(Vec<Value>),
 ) -> Value {
     let (flow, plan, has_hazard) = (ahead.flow, ahead.plan, scan.hazard != Graph::FALSE);
     let trackers: Vec<Tracker> = scan.contests.iter().map(|contest| Tracker::new(ahead, contest)).collect();
-    let saturating = trackers.first().filter(|only| trackers.len() == 1 && !has_hazard && only.is_of_bytes());
-    let grid = Grid::new(ahead, run, saturating.is_some_and(|only| only.tie == Tie::Last));
+    let saturating = trackers.first().filter(|only| trackers.len() == 1 && !has_hazard && only.keys.ty.bits() == 8);
+    let mut blocks = Grid::of_blocks(ahead, run, saturating.is_some_and(|only| only.contest.rule.tie == Tie::Last));
+    let steps = blocks.in_steps(ahead, if plan.tracks_vectors { plan.lanes } else { plan.group.min(4 * plan.lanes) });
     let (end, whole, ended, done) =
         (flow.var("end", run.from), flow.label("whole"), flow.label("ended"), flow.label("scanned"));
-    let is_short = flow.fewer(run.from, run.to, plan.block);
-    let scan_steps = || {
-        let all = Counted { from: run.from, count: flow.sub(run.to, run.from) };
-        sweep_evenly(ahead, "step", all, plan.step, false, |at| {
-            let mut step = Vectors::new(ahead, at, plan.step);
-            if has_hazard {
-                flow.goto_if(step.may_hold(ahead, scan.hazard), done);
+    let end_at_hazard = |grid: &Grid, visit: Visit, step: &mut Vectors| {
+        flow.when(if has_hazard { step.may_hold(ahead, scan.hazard) } else { flow.word.int(1).zero() }, || {
+            if !grid.size.is_multiple_of(plan.granule) {
+                flow.goto(done);
+                return;
             }
-            trackers.iter().for_each(|tracker| tracker.keys.improve(ahead, tracker.bests, &mut step));
+            // Less than a group cannot be searched.
+            let line = grid.line(flow, visit.number);
+            flow.goto_if(flow.compare(IntPredicate::SLT, line, flow.plus(run.from, plan.group)), done);
+            flow.set(end, flow.max(line, flow.plus(run.from, grid.size)));
+            flow.goto(ended);
+        });
+    };
+    let scan_steps = || {
+        steps.sweep(flow, "step", |visit| {
+            let mut step = Vectors::new(ahead, visit.at, steps.size);
+            end_at_hazard(&steps, visit, &mut step);
+            for tracker in &trackers {
+                let keys = tracker.keys;
+                tracker.take(
+                    ahead,
+                    &steps,
+                    if steps.size == plan.lanes { keys.of(ahead, step.first()) } else { keys.best(ahead, &mut step) },
+                );
+                tracker.count_step(ahead, &steps);
+            }
         });
     };
     let scan_blocks = || {
         let estimates: Vec<Option<Estimates>> =
             trackers.iter().map(|tracker| Estimates::new(ahead, tracker, run, has_hazard)).collect();
-        grid.sweep(ahead, |Visit { at, number }| {
-            let mut block = Vectors::new(ahead, at, plan.block);
-            if has_hazard {
-                flow.when(block.may_hold(ahead, scan.hazard), || {
-                    flow.goto_if(flow.compare(IntPredicate::EQ, number, flow.number(0)), done);
-                    flow.set(end, flow.max(grid.line(ahead, number), flow.plus(run.from, plan.block)));
-                    flow.goto(ended);
-                });
-            }
+        blocks.sweep(flow, "block", |visit| {
+            let mut block = Vectors::new(ahead, visit.at, plan.block);
+            end_at_hazard(&blocks, visit, &mut block);
             for (tracker, estimates) in trackers.iter().zip(&estimates) {
-                let take = |challenger: Value| tracker.take(ahead, &grid, challenger);
+                let (keys, take) = (tracker.keys, |challenger: Value| tracker.take(ahead, &blocks, challenger));
                 match estimates {
-                    Some(estimates) => estimates.visit(ahead, at, take),
-                    None if tracker.keys.estimate == Some(Estimate::KeepingNan) => {
-                        take(unless_nan(ahead, tracker.keys, at))
-                    }
-                    None => take(tracker.keys.best(ahead, &mut block)),
+                    Some(estimates) => estimates.visit(ahead, visit.at, take),
+                    None if keys.estimate.is_some() => take(unless_nan(ahead, keys, visit.at)),
+                    None => take(keys.best(ahead, &mut block)),
                 }
-                tracker.count_block(ahead);
+                tracker.count_step(ahead, &blocks);
             }
             if let Some(only) = saturating {
-                flow.goto_if(only.is_saturated(ahead), whole).weigh_branch(1, 16);
+                flow.goto_if(only.is_saturated(flow), whole).weigh_branch(1, 16);
             }
         });
     };
+    let is_short = flow.fewer(run.from, run.to, plan.blocks_from);
     flow.either(is_short, scan_steps, scan_blocks);
     flow.place(whole);
     flow.set(end, run.to);
     flow.place(ended);
-    let mut scanned = grid;
-    scanned.run.to = flow.get(end);
+    blocks.run.to = flow.get(end);
     let winner = |(index, tracker): (usize, &Tracker)| {
-        tracker.winner(ahead, &scanned, is_short, champions.get(index).map(|champion| champion.0))
+        tracker.winner(
+            ahead,
+            replay,
+            &Scanned { blocks, steps, is_short },
+            champions.get(index).map(|champion| champion.0),
+        )
     };
-    replay(trackers.iter().enumerate().map(winner).collect());
+    take_winners(trackers.iter().enumerate().map(winner).collect());
     flow.place(done);
     flow.get(end)
 }

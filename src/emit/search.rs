@@ -37,19 +37,19 @@ pub fn winning_lane(ahead: &Ahead, bits: Value, count: Value, tie: Tie) -> Value
 }
 
 /// The first or last set lane of a vector's mask.
-fn set_lane(ahead: &Ahead, mask: Value, tie: Tie) -> Value {
+pub fn set_lane(ahead: &Ahead, mask: Value, tie: Tie) -> Value {
     let flow = ahead.flow;
     winning_lane(ahead, flow.resize(flow.lane_bits(mask), flow.word), flow.number(ahead.plan.lanes.into()), tie)
 }
 
 /// The first iteration of `run` that passes `test`, which none before `start` does. Jumps to `none` if there is none.
-pub fn find_first(ahead: &Ahead, run: Run, start: Value, none: Block, test: &dyn Fn(Lanes) -> Value) -> Value {
+pub fn find_first(ahead: &Ahead, run: Run, start: Value, none: Block, test: &dyn Fn(&mut Lanes) -> Value) -> Value {
     let (flow, lanes) = (ahead.flow, ahead.plan.lanes);
     let (found, last, next) = (flow.label("found"), flow.minus(run.to, lanes), flow.var("next", start));
     let mut hit = (start, start);
     flow.repeat("first", || {
         let at = flow.min(flow.get(next), last);
-        hit = (at, test(ahead.at(at)));
+        hit = (at, test(&mut ahead.at(at)));
         flow.goto_if(flow.any(hit.1), found);
         flow.set(next, flow.plus(flow.get(next), lanes));
         flow.below(flow.get(next), run.to)
@@ -60,13 +60,13 @@ pub fn find_first(ahead: &Ahead, run: Run, start: Value, none: Block, test: &dyn
 }
 
 /// The last iteration of `run` that passes `test`. Jumps to `none` if there is none.
-pub fn find_last(ahead: &Ahead, run: Run, none: Block, test: &dyn Fn(Lanes) -> Value) -> Value {
+pub fn find_last(ahead: &Ahead, run: Run, none: Block, test: &dyn Fn(&mut Lanes) -> Value) -> Value {
     let (flow, lanes) = (ahead.flow, ahead.plan.lanes);
     let (found, first_end, next) = (flow.label("found"), flow.plus(run.from, lanes), flow.var("next", run.to));
     let mut hit = (run.to, run.to);
     flow.repeat("last", || {
         let at = flow.minus(flow.max(flow.get(next), first_end), lanes);
-        hit = (at, test(ahead.at(at)));
+        hit = (at, test(&mut ahead.at(at)));
         flow.goto_if(flow.any(hit.1), found);
         flow.set(next, at);
         flow.below(run.from, at)

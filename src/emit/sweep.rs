@@ -1,6 +1,7 @@
 //! Loops that visit a whole run in steps. Steps at the ends overlap their neighbours, so nothing outside is read.
 
 use super::ahead::Ahead;
+use super::flow::Flow;
 use super::records;
 use crate::llvm::{IntPredicate, Value};
 
@@ -22,72 +23,83 @@ pub struct Counted {
     pub count: Value,
 }
 
-/// The blocks of a run that holds at least one. All but the first and the last are aligned.
+/// The steps over a run that holds at least one.
 #[derive(Clone, Copy)]
 pub struct Grid {
     /// The run.
     pub run: Run,
-    /// Whether the blocks are visited from the run's end.
+    /// The iterations in a step.
+    pub size: u32,
+    /// Whether the steps go from the run's end to its start.
     pub backwards: bool,
-    /// By how many iterations the second block overlaps the first.
+    /// By how many iterations the second step overlaps the first.
     skew: Value,
+    /// Whether that makes the last one fit, which else overlaps too.
+    is_flush: bool,
 }
 
-/// One block of a [`Grid`].
+/// One step of a [`Grid`].
 #[derive(Clone, Copy)]
 pub struct Visit {
     /// Its first iteration.
     pub at: Value,
-    /// Its place in the order of the visits, from 0.
+    /// How many steps came before.
     pub number: Value,
 }
 
 impl Grid {
-    /// The blocks of `run`.
-    pub fn new(ahead: &Ahead, run: Run, backwards: bool) -> Self {
+    /// The blocks of `run`. All but the first and the last are aligned.
+    pub fn of_blocks(ahead: &Ahead, run: Run, backwards: bool) -> Self {
         let (flow, lanes) = (ahead.flow, ahead.plan.lanes);
         let skew = match backwards {
             true => flow.and(flow.sub(flow.number(0), misalignment(ahead, run.to)), flow.number((lanes - 1).into())),
             false => misalignment(ahead, run.from),
         };
-        Self { run, backwards, skew }
+        Self { run, size: ahead.plan.block, backwards, skew, is_flush: false }
     }
 
-    /// Where block `number` would start if the grid went on beyond the run, and forwards.
-    pub fn line(&self, ahead: &Ahead, number: Value) -> Value {
-        let flow = ahead.flow;
-        flow.add(flow.sub(self.run.from, self.skew), flow.mul(number, flow.number(ahead.plan.block.into())))
+    /// The same run in as few steps of `size`, a power of two, as cover it.
+    pub fn in_steps(self, ahead: &Ahead, size: u32) -> Self {
+        let (flow, is_flush) = (ahead.flow, ahead.plan.aligns);
+        let skew = flow.and(flow.sub(self.run.from, self.run.to), flow.number((size - 1).into()));
+        Self { size, skew: if is_flush { skew } else { flow.number(0) }, is_flush, ..self }
     }
 
-    /// The first iteration of block `number`.
-    pub fn start(&self, ahead: &Ahead, number: Value) -> Value {
-        let (flow, last) = (ahead.flow, ahead.flow.minus(self.run.to, ahead.plan.block));
-        let line = flow.intrinsic("llvm.smin", flow.word, &[self.line(ahead, number), last]);
-        self.mirrored(ahead, flow.intrinsic("llvm.smax", flow.word, &[line, self.run.from]))
+    /// Where step `number` would start if the grid went forwards, and on beyond the run.
+    pub fn line(&self, flow: &Flow, number: Value) -> Value {
+        flow.add(flow.sub(self.run.from, self.skew), flow.mul(number, flow.number(self.size.into())))
     }
 
-    /// Where a block starts that would start at `at` if the grid went forwards.
-    fn mirrored(&self, ahead: &Ahead, at: Value) -> Value {
-        let flow = ahead.flow;
-        if self.backwards {
-            flow.sub(flow.add(self.run.from, flow.minus(self.run.to, ahead.plan.block)), at)
-        } else {
-            at
-        }
+    /// The first iteration of step `number`.
+    pub fn start(&self, flow: &Flow, number: Value) -> Value {
+        let at = flow.intrinsic("llvm.smax", flow.word, &[self.line(flow, number), self.run.from]);
+        self.mirrored(flow, self.before_end(flow, at))
     }
 
-    /// Visits each block.
-    pub fn sweep(&self, ahead: &Ahead, visit: impl FnOnce(Visit)) {
-        let (flow, size) = (ahead.flow, ahead.plan.block);
-        let (last, zero) = (flow.minus(self.run.to, size), flow.number(0));
+    fn before_end(&self, flow: &Flow, at: Value) -> Value {
+        if self.is_flush { at } else { flow.min(at, self.last(flow)) }
+    }
+
+    fn last(&self, flow: &Flow) -> Value {
+        flow.minus(self.run.to, self.size)
+    }
+
+    /// Where a step starts that would start at `at` if the grid went forwards.
+    fn mirrored(&self, flow: &Flow, at: Value) -> Value {
+        if self.backwards { flow.sub(flow.add(self.run.from, self.last(flow)), at) } else { at }
+    }
+
+    /// Visits each step.
+    pub fn sweep(&self, flow: &Flow, name: &str, visit: impl FnOnce(Visit)) {
+        let (last, zero) = (self.last(flow), flow.number(0));
         let (at, line, number) =
-            (flow.var("at", self.run.from), flow.var("line", self.line(ahead, zero)), flow.var("number", zero));
-        flow.repeat("block", || {
-            visit(Visit { at: self.mirrored(ahead, flow.get(at)), number: flow.get(number) });
+            (flow.var("at", self.run.from), flow.var("line", self.line(flow, zero)), flow.var("number", zero));
+        flow.repeat(name, || {
+            visit(Visit { at: self.mirrored(flow, flow.get(at)), number: flow.get(number) });
             let again = flow.compare(IntPredicate::NE, flow.get(at), last);
             flow.set(number, flow.plus(flow.get(number), 1));
-            flow.set(line, flow.plus(flow.get(line), size));
-            flow.set(at, flow.min(flow.get(line), last));
+            flow.set(line, flow.plus(flow.get(line), self.size));
+            flow.set(at, self.before_end(flow, flow.get(line)));
             again
         });
     }

@@ -174,10 +174,10 @@ fn overlap(ahead: &mut Ahead, first: Span, second: Span, run: Run) -> Value {
 fn trim(driver: &Driver, ahead: &Ahead, guard: Id, run: Run, resume: Value) -> Run {
     let flow = ahead.flow;
     flow.set(driver.position, resume);
-    let from = find_first(ahead, run, run.from, driver.advance, &|mut lanes| lanes.get(guard));
+    let from = find_first(ahead, run, run.from, driver.advance, &|lanes| lanes.get(guard));
     let to = match ahead.selection.speculates {
         true => flow.add(from, within_pages(ahead, guard, from, flow.sub(run.to, from))),
-        false => flow.plus(find_last(ahead, run, driver.advance, &|mut lanes| lanes.get(guard)), 1),
+        false => flow.plus(find_last(ahead, run, driver.advance, &|lanes| lanes.get(guard)), 1),
     };
     Run { from, to }
 }
@@ -188,11 +188,11 @@ fn trim_end(driver: &Driver, ahead: &Ahead, guard: Id, run: Run, was_active: Var
     let flow = ahead.flow;
     let (inactive, trimmed) = (flow.label("inactive"), flow.label("trimmed"));
     flow.when(flow.not(flow.get(was_active)), || {
-        let first = find_first(ahead, run, run.from, inactive, &|mut lanes| lanes.get(guard));
+        let first = find_first(ahead, run, run.from, inactive, &|lanes| lanes.get(guard));
         flow.set(was_active, flow.word.int(1).constant(1));
         driver.stall_if(flow.below(run.from, first), run.from, first);
     });
-    let to = flow.plus(find_last(ahead, run, inactive, &|mut lanes| lanes.get(guard)), 1);
+    let to = flow.plus(find_last(ahead, run, inactive, &|lanes| lanes.get(guard)), 1);
     flow.goto(trimmed);
     flow.place(inactive);
     driver.stall(run.from, run.to);

@@ -174,17 +174,28 @@ impl Builder {
     }
 
     /// The same for a value that fills a register of the class that `asm` knows by `letter`.
-    pub fn launder_in(&self, mut value: Value, letter: char) -> Value {
+    pub fn launder_in(&self, value: Value, letter: char) -> Value {
+        self.empty_assembly(value, letter, false)
+    }
+
+    /// The same integer, which is in its register before anything later has a side effect.
+    pub fn pin(&self, value: Value) -> Value {
+        self.empty_assembly(value, 'r', true)
+    }
+
+    fn empty_assembly(&self, mut value: Value, letter: char, has_effect: bool) -> Value {
+        const INACCESSIBLE_MEMORY: u64 = 0b1100;
         let constraints = format!("={letter},0");
         unsafe {
             let signature = LLVMFunctionType(value.ty().0, &mut value.ty().0, 1, 0);
             let (text, dialect) = (constraints.as_ptr().cast(), LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
-            let asm = LLVMGetInlineAsm(signature, UNNAMED, 0, text, constraints.len(), 0, 0, dialect, 0);
+            let asm =
+                LLVMGetInlineAsm(signature, UNNAMED, 0, text, constraints.len(), has_effect.into(), 0, dialect, 0);
             let call = LLVMBuildCall2(self.raw, signature, asm, &mut value.0, 1, UNNAMED);
-            // `memory` with the value 0 is `memory(none)`.
-            for name in ["nounwind", "willreturn", "memory"] {
+            let memory = if has_effect { INACCESSIBLE_MEMORY } else { 0 };
+            for (name, argument) in [("nounwind", 0), ("willreturn", 0), ("memory", memory)] {
                 let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
-                let attribute = LLVMCreateEnumAttribute(LLVMGetTypeContext(self.word.0), kind, 0);
+                let attribute = LLVMCreateEnumAttribute(LLVMGetTypeContext(self.word.0), kind, argument);
                 LLVMAddCallSiteAttribute(call, inkwell::llvm_sys::LLVMAttributeFunctionIndex, attribute);
             }
             Value(call)

@@ -9,10 +9,12 @@ use crate::expr::Order;
 use crate::target::Target;
 use std::iter;
 
-/// The fewest iterations on which a pair of vectors, a scan and a screen beat scalar code.
+/// The fewest iterations on which a pair of vectors, a scan of cheap keys and a screen beat scalar code.
 const NARROWEST_PAIR: u32 = 8;
 const SCAN_PAYS: u32 = 32;
 const SCREEN_PAYS: u32 = 96;
+/// Up to this many vectors, noting each one costs less than searching a block for a costly key.
+const TRACKED_VECTORS: u32 = 32;
 /// With more bytes in an iteration, a pair is no faster.
 const WIDEST_PAIR_BYTES: u32 = 12;
 /// On random data, about half of all updates come this early.
@@ -35,10 +37,12 @@ pub struct Plan {
     pub target: Target,
     /// Iterations in a vector.
     pub lanes: u32,
-    /// Iterations whose best keys are found at once, where that is not done for a whole block.
-    pub step: u32,
-    /// Iterations that are searched at once for a winner.
+    /// Iterations of a block that are searched at once for a winner.
     pub group: u32,
+    /// The shortest scan that goes by blocks.
+    pub blocks_from: u32,
+    /// Whether a shorter one notes which vector each best came from. If keys are cheap, it rather searches them all.
+    pub tracks_vectors: bool,
     /// Iterations in a block.
     pub block: u32,
     /// What a run of skipped iterations must be a multiple of.
@@ -49,8 +53,6 @@ pub struct Plan {
     pub window: u32,
     /// With fewer iterations in front of the last, the original loop runs.
     pub threshold: u32,
-    /// With fewer, vectors do not pay.
-    pub worthwhile: u32,
     /// The most lanes in a pair of vectors that is a whole run, or 0.
     pub widest_pair: u32,
     /// Whether records are loaded from their start, which is more likely aligned than their first field that is used.
@@ -84,77 +86,104 @@ fn least_common_multiple(first: u32, second: u32) -> u32 {
     (1..=second).map(|factor| first * factor).find(|multiple| multiple % second == 0).unwrap_or(first)
 }
 
+/// The fewest iterations on which vectors beat the original loop. The less they save on each, the later they have
+/// earned what it costs to set up, reduce and replay.
+fn break_even(shape: Shape, lanes: u32) -> u32 {
+    if !shape.is_scan() {
+        return SCREEN_PAYS;
+    }
+    let has_records = shape.record_bytes != 0;
+    let handicaps = [
+        shape.record_bytes > 8 || shape.is_float && shape.operations > 6,
+        lanes <= 4 && (has_records || shape.operations > 3 || shape.has_hazard),
+        has_records && shape.has_long_integers(),
+    ];
+    let is_slow_as_it_is = shape.rereads || shape.contests > 1;
+    SCAN_PAYS << handicaps.into_iter().filter(|&applies| applies && !is_slow_as_it_is).count()
+}
+
+/// The vectors in a block.
+fn block_vectors(shape: Shape, target: Target) -> u32 {
+    // Floats and estimates do more once a block than integers do. A hazard keeps the block in registers.
+    let is_light =
+        !shape.is_float && shape.widest_bits < 64 || !shape.is_scan() || shape.has_hazard || shape.operations > 3;
+    let most = if is_light { target.family.block_vectors } else { 16 };
+    1 << (BLOCK_INSTRUCTIONS / shape.operations.max(1)).clamp(2, most).ilog2()
+}
+
+/// The most lanes in a pair of vectors that is a whole run, or 0.
+fn widest_pair(shape: Shape, target: Target, lanes: u32) -> u32 {
+    let has_min = shape.is_float || target.min_cost(Order::Signed, shape.widest_bits.next_power_of_two()) <= 2;
+    let starts_at_once = shape.is_counted && !shape.needs_first_turn && shape.unroll == 1;
+    let has_pairs = shape.is_plain && has_min && starts_at_once && shape.bytes <= WIDEST_PAIR_BYTES;
+    if has_pairs { (4 * lanes).min(if lanes < 16 { 16 } else { 32 }) } else { 0 }
+}
+
 impl Plan {
     /// Plans a loop, unless vectors would not gain.
     pub fn new(shape: Shape, target: Target) -> Result<Self, Refusal> {
         if shape.reads_extra && target.is_sanitized {
             return Err(Refusal::Sanitized);
         }
-        let lanes = target.vector_bits / shape.widest_bits.next_power_of_two();
         // The CPUs that have a 64-bit min have the rest too.
         if shape.is_emulated && target.min_cost(Order::Signed, 64) > 1 {
             return Err(Refusal::Unprofitable);
         }
+        let lanes = target.vector_bits / shape.widest_bits.next_power_of_two();
+        let (vectors, widest_pair) = (block_vectors(shape, target), widest_pair(shape, target, lanes));
         let granule = least_common_multiple(shape.unroll, if shape.commits { lanes } else { 1 });
-        // Floats and estimates do more once a block than integers do. A hazard keeps the block in registers.
-        let is_light =
-            !shape.is_float && shape.widest_bits < 64 || !shape.is_scan || shape.has_hazard || shape.operations > 3;
-        let most = if is_light { target.family.block_vectors } else { 16 };
-        let vectors = (BLOCK_INSTRUCTIONS / shape.operations.max(1)).clamp(2, most);
-        // A hazard ends a scan between two blocks, so that must be a place where it can end.
+        // A hazard ends a scan between two steps, so that must be a place where it can end.
         let ends_anywhere = !shape.has_hazard || granule == 1;
-        let mut block = lanes << vectors.ilog2();
-        if !ends_anywhere {
-            block = block.next_multiple_of(least_common_multiple(granule, lanes));
-        }
+        let block =
+            (lanes * vectors).next_multiple_of(if ends_anywhere { 1 } else { least_common_multiple(granule, lanes) });
+
+        let tracks_vectors = shape.operations > 2 || shape.record_bytes != 0 || shape.has_long_integers();
+        let goes_far_by_vectors = tracks_vectors && (ends_anywhere || lanes.is_multiple_of(granule));
+        // No scan is shorter than a group, so that is left to the pairs, or else to scalar code.
+        let widest_group = (2 * widest_pair).max(SCAN_PAYS).min(if tracks_vectors { 4 * lanes } else { u32::MAX });
+        let group = if shape.is_scan() { (lanes * vectors / 2).min(widest_group).max(lanes) } else { lanes };
+        let shortest = group.next_multiple_of(granule);
+
         let cached = if shape.commits { (CACHED_BYTES / shape.bytes.max(1)).max(4 * block) } else { u32::MAX };
         let longest_run = LONGEST_RUN.min(if shape.has_byte_keys { MOST_BLOCKS * block } else { u32::MAX });
-        let has_min = target.min_cost(Order::Signed, shape.widest_bits.next_power_of_two()) <= 2 || shape.is_float;
-        let starts_at_once = shape.is_counted && !shape.needs_first_turn && shape.unroll == 1;
-        let has_pairs = shape.is_plain && has_min && starts_at_once && shape.bytes <= WIDEST_PAIR_BYTES;
-        // What is shorter than a group is left to the pairs, or else to scalar code.
-        let widest_group = if has_pairs { (4 * lanes).clamp(SCAN_PAYS, u64::BITS) } else { SCAN_PAYS };
-        let group = if shape.is_scan { (lanes << vectors.ilog2() >> 1).min(widest_group).max(lanes) } else { lanes };
-        let shortest = group.next_multiple_of(granule);
         // The last window also takes a rest that is too short for another.
         let window = (longest_run - shortest).min(cached) / granule * granule;
-        let warm_up = if shape.is_scan && shape.is_counted {
+
+        let warm_up = if shape.is_scan() && shape.is_counted {
             shape.needs_first_turn.into()
         } else {
             WARM_UP.next_multiple_of(shape.unroll)
         };
-        let probation = if shape.may_end_soon { PROBATION } else { u32::from(shape.can_start_early) * shape.unroll };
-        let lowest = (warm_up.max(shape.unroll * u32::from(shape.can_start_early)) + shortest).max(if shape.is_scan {
-            SCAN_PAYS
-        } else {
-            SCREEN_PAYS
-        });
-        let worthwhile = lowest.next_multiple_of(shape.unroll);
-        // A loop with a warm-up has a stretch, which LLVM unrolls; that is where the runs in between go.
-        let threshold = if warm_up > 1 { SCAN_PAYS.next_multiple_of(shape.unroll) } else { worthwhile };
-        let widest_pair = if has_pairs { (4 * lanes).min(lowest / 2).min(32) } else { 0 };
-        let least = if widest_pair < NARROWEST_PAIR { worthwhile } else { 2 * NARROWEST_PAIR };
+        let early_turn = u32::from(shape.can_start_early) * shape.unroll;
+        let threshold =
+            (warm_up.max(early_turn) + shortest).max(break_even(shape, lanes)).next_multiple_of(shape.unroll);
+        let least = if widest_pair < NARROWEST_PAIR { threshold } else { 2 * NARROWEST_PAIR };
         if let Some(most) = shape.most_iterations.filter(|&most| most <= least) {
             return Err(Refusal::TooShort(most));
         }
         Ok(Self {
             target,
             lanes,
-            step: group.min(4 * lanes),
             group,
+            blocks_from: block.max(if goes_far_by_vectors { TRACKED_VECTORS * lanes } else { 0 }),
+            tracks_vectors,
             block,
             granule,
             shortest,
             window,
             threshold,
-            worthwhile,
-            probation,
+            probation: if shape.may_end_soon { PROBATION } else { early_turn },
             starts_records_early: shape.can_start_early,
             warm_up,
             widest_pair,
             dense: (12 * shape.operations).clamp(32, 128),
             aligns: ends_anywhere,
         })
+    }
+
+    /// Whether the pairs leave the original loop only a few iterations.
+    pub fn leaves_few(&self) -> bool {
+        self.pairs().last().is_some_and(|widest| self.threshold <= 2 * widest + 1)
     }
 
     /// The widths at which a run is short enough for two vectors, from the narrowest.
@@ -197,6 +226,6 @@ impl Plan {
 
     /// The numbers of iterations at which the code takes another path.
     pub fn boundaries(&self) -> Vec<u64> {
-        self.pairs().chain([self.threshold, self.worthwhile, self.block, self.window]).map(u64::from).collect()
+        self.pairs().chain([self.threshold, self.block, self.blocks_from, self.window]).map(u64::from).collect()
     }
 }

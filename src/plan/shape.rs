@@ -6,14 +6,18 @@ use crate::expr::{Graph, Id, Node, Op, Order};
 /// What a plan depends on.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
-    /// Whether the strategy is a scan.
-    pub is_scan: bool,
     /// The width of the widest key or stream.
     pub widest_bits: u32,
     /// Whether the keys of some contest are bytes.
     pub has_byte_keys: bool,
-    /// Loads and operations in one iteration's test.
+    /// Loads and operations in one iteration's test, with three for each contest but the first.
     pub operations: u32,
+    /// The contests of a scan, or 0 for a screen.
+    pub contests: u32,
+    /// Whether the original waits in every iteration for a load that depends on the state, as of `a[best]`.
+    pub rereads: bool,
+    /// The size of the widest records that a stream is a field of, or 0.
+    pub record_bytes: u32,
     /// Whether one of them has no vector instruction before AVX-512.
     pub is_emulated: bool,
     /// Whether records could be loaded from in front of their first field, given an earlier iteration.
@@ -43,6 +47,16 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// Whether the strategy is a scan.
+    pub fn is_scan(&self) -> bool {
+        self.contests != 0
+    }
+
+    /// Whether the lanes hold 64-bit integers.
+    pub fn has_long_integers(&self) -> bool {
+        self.widest_bits == 64 && !self.is_float
+    }
+
     /// The shape of an analyzed loop.
     pub fn of(selection: &Selection) -> Self {
         let Selection { graph, model, needs, .. } = selection;
@@ -56,9 +70,9 @@ impl Shape {
         let is_work = |id: &&_| graph.moves(**id) && !matches!(graph.node(**id), Node::Affine(_));
         let fields = |stream: &Stream| stream.step.unsigned_abs() as u32 / graph.ty(stream.value).bytes();
         let extra_loads = needs.streams.iter().map(|stream| fields(stream) - 1).max().unwrap_or(0);
-        let is_strided = needs.streams.iter().any(|stream| stream.has_gaps(graph));
+        let strided = needs.streams.iter().filter(|stream| stream.has_gaps(graph));
+        let record_bytes = strided.map(|stream| stream.step.unsigned_abs() as u32).max().unwrap_or(0);
         Self {
-            is_scan: !contests.is_empty(),
             has_byte_keys: (contests.iter().chain(selection.lead.iter().flat_map(|lead| &lead.contests)))
                 .any(|contest| graph.ty(graph.narrowest(contest.rule.key, contest.rule.order).0).bits() == 8),
             widest_bits: keys
@@ -69,6 +83,9 @@ impl Shape {
                 + extra_loads
                 + contests.len().saturating_sub(1) as u32 * 3,
             is_emulated: tested.iter().any(|&id| graph.moves(id) && is_emulated(graph, id)),
+            record_bytes,
+            contests: contests.len() as u32,
+            rereads: model.reads.iter().any(|read| graph.states(read.address) != 0 && read.when == Graph::TRUE),
             can_start_early: selection.can_start_records_early(),
             bytes: needs.streams.iter().map(|stream| stream.step.unsigned_abs() as u32).sum(),
             unroll: model.unroll,
@@ -78,7 +95,7 @@ impl Shape {
             is_plain: selection.is_plain(),
             needs_first_turn: !model.lags.is_empty()
                 || selection.speculates && needs.streams.iter().any(|stream| stream.follows_exit),
-            reads_extra: selection.speculates || !needs.guards.is_empty() || is_strided,
+            reads_extra: selection.speculates || !needs.guards.is_empty() || record_bytes != 0,
             is_counted: selection.body.last.is_some() || selection.ends_at_limit(),
             may_end_soon: selection.ends_at_sentinel(),
             most_iterations: graph.unit.most_iterations(graph.subject).map(|turns| turns.saturating_mul(model.unroll)),
