@@ -93,6 +93,23 @@ impl Target {
         Ok(Self { family, vector_bits, min_costs, is_sanitized })
     }
 
+    /// The order in which integer keys are best compared. The other one is a flipped sign bit away.
+    pub fn cheaper_order(&self, order: Order, bits: u32) -> Order {
+        let other = match order {
+            Order::Float => return order,
+            Order::Signed => Order::Unsigned,
+            Order::Unsigned | Order::Either => Order::Signed,
+        };
+        let [own, flipped] = [order, other].map(|order| self.min_cost(order, bits));
+        let needs_compare = own > 1 && own == flipped && self.family.compares_poorly;
+        if flipped < own || needs_compare && other == Order::Signed { other } else { order }
+    }
+
+    /// Whether a min of integers takes no more than a compare and a blend.
+    pub fn has_min(&self, bits: u32) -> bool {
+        self.min_cost(Order::Signed, bits) <= 2
+    }
+
     /// The cost of a min or max of two vectors.
     pub fn min_cost(&self, order: Order, bits: u32) -> u32 {
         match order {

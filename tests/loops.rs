@@ -82,7 +82,7 @@ fn other_spellings_are_rewritten_and_behave_alike() {
         "found_flag",
         "profit",
     ];
-    assert_strategies("spellings.c", &TARGETS, 26, &screened, &[]);
+    assert_strategies("spellings.c", &TARGETS, 27, &screened, &[]);
     for target in [TARGETS[0], "--quick --target aarch64-linux-gnu"] {
         Shell::new().ok(&format!("argvec check {target} $ROOT/tests/kernels/spellings.c"));
     }

@@ -47,11 +47,16 @@ fn as_plain(graph: &Graph, model: &Model, rule: Rule) -> Option<Plain> {
 
 /// A minimum and a maximum with an `else` between them.
 fn derive_exclusive(graph: &mut Graph, model: &Model) -> Option<(Scan, Model)> {
-    let mut rules = rules(graph, &whole(model));
+    // LLVM may have found that the sign makes no difference to one of the two.
+    let mut model = model.clone();
+    if rules(graph, &whole(&model)).iter().any(|rule| rule.order == Order::Signed) {
+        model.map(|all| graph.respell(all, Order::Signed));
+    }
+    let mut rules = rules(graph, &whole(&model));
     rules.retain(|rule| rule.tie == Tie::First);
     let mut pairs = rules.iter().flat_map(|&first| rules.iter().map(move |&second| [first, second]));
     pairs.find_map(|pair| {
-        let separated = separate(graph, model, pair[0], pair[1])?;
+        let separated = separate(graph, &model, pair[0], pair[1])?;
         let (scan, regular) = derive_independent(graph, &separated)?;
         let side = |rule: Rule| (rule.key, rule.best, rule.order, rule.extreme);
         let moves_outwards = |&rule: &Rule| scan.contests.iter().any(|contest| side(contest.rule) == side(rule));

@@ -248,6 +248,9 @@ fn is_computable(value: Value, is_ready: &impl Fn(Value) -> bool, late: &mut Vec
 /// The cost of computing the keys, reducing them and finding the winner.
 fn price(listing: &Listing, target: &Target, keys: &Tree, pieces: &[Range<usize>], order: Order) -> u32 {
     let (min, count) = (target.min_cost(order, keys.lane.bits()).min(16), pieces.len() as u32);
+    // With a flip of each operand's sign bits, which the cost model leaves out, 64-bit keys never gain.
+    let flips = keys.lane.bits() == 64 && target.cheaper_order(order, 64) != order;
+    let min = if flips { 16 } else { min };
     let rounds = if keys.lane.bits() <= 16 && min == 1 { 2 } else { pieces[0].len().ilog2() };
     cost::vector(listing, target, keys, pieces) + count * (min + 3) + rounds * (min + 1)
 }

@@ -1,7 +1,7 @@
 //! What is asked of a whole block: its best key, lane by lane, and whether a condition holds anywhere in it.
 
 use super::ahead::{Ahead, Lanes, Start};
-use super::operation::{best_lane, pick, worst};
+use super::operation::{balanced, best_lane, compare, pick, worst};
 use super::records;
 use crate::analysis::{Contest, Stream};
 use crate::expr::{Extreme, Graph, Id, Order, Outcomes};
@@ -39,7 +39,7 @@ impl Keys {
         let (key, own_order) = ahead.graph.narrowest(key, order);
         let ty = ahead.graph.ty(key).vector(ahead.plan.lanes);
         let (order, estimate) =
-            (ahead.plan.cheaper_order(own_order, ty.bits()), ahead.plan.estimate(own_order, ty.bits()));
+            (ahead.plan.target.cheaper_order(own_order, ty.bits()), ahead.plan.estimate(own_order, ty.bits()));
         let hidden = |bits: u64| {
             let (flow, scalar) = (ahead.flow, ty.scalar());
             let bits = flow.resize(flow.launder(flow.word.constant(bits)), ty.int(ty.bits()));
@@ -86,7 +86,7 @@ impl Keys {
             return ahead.flow.word.int(1).constant(1);
         }
         let [best, nothing] = [best, self.nothing].map(|keys| ahead.flow.extract(keys, 0));
-        super::operation::compare(ahead.flow, self.order, self.extreme.better(), best, nothing)
+        compare(ahead.flow, self.order, self.extreme.better(), best, nothing)
     }
 
     /// Whether every iteration has a key that counts.
@@ -96,7 +96,7 @@ impl Keys {
 
     /// The lanes that take part and whose key equals `best`, which is in the keys' own order.
     pub fn equal(&self, ahead: &Ahead, lanes: &mut Lanes, best: Value) -> Value {
-        let equal = super::operation::compare(ahead.flow, self.order, Outcomes::EQUAL, lanes.get(self.key), best);
+        let equal = compare(ahead.flow, self.order, Outcomes::EQUAL, lanes.get(self.key), best);
         ahead.flow.and(equal, lanes.get(self.guard))
     }
 
@@ -109,7 +109,7 @@ impl Keys {
                 let chain = |keys: &[Value]| keys.iter().copied().fold(self.nothing, better);
                 keys = keys.chunks(keys.len().div_ceil(FLOAT_CHAINS).max(4)).map(chain).collect();
             }
-            tree(keys, better)
+            balanced(keys, better)
         })
     }
 
@@ -124,7 +124,7 @@ impl Keys {
         self.fold(ahead, block, |keys| match estimate {
             Estimate::KeepingNan => {
                 let name = if self.extreme == Extreme::Min { "llvm.minimum" } else { "llvm.maximum" };
-                tree(keys, |left, right| flow.intrinsic(name, self.ty, &[left, right]))
+                balanced(keys, |left, right| flow.intrinsic(name, self.ty, &[left, right]))
             }
             Estimate::Pieces { bits, order } => {
                 // Every piece but a signed key's highest counts as unsigned.
@@ -135,7 +135,7 @@ impl Keys {
                 let keys = keys.into_iter().map(|keys| flow.bitcast(flip(ahead, keys, flips), pieces)).collect();
                 flip(
                     ahead,
-                    flow.bitcast(tree(keys, |left, right| pick(flow, order, self.extreme, left, right)), self.ty),
+                    flow.bitcast(balanced(keys, |left, right| pick(flow, order, self.extreme, left, right)), self.ty),
                     flips,
                 )
             }
@@ -180,14 +180,6 @@ fn flip(ahead: &Ahead, integers: Value, bits: u64) -> Value {
     if bits == 0 { integers } else { ahead.flow.binary(Opcode::LLVMXor, integers, integers.ty().constant(bits)) }
 }
 
-/// Combines neighbours until one value is left.
-fn tree(mut values: Vec<Value>, combine: impl Fn(Value, Value) -> Value) -> Value {
-    while values.len() > 1 {
-        values = values.chunks(2).map(|pair| pair[1..].iter().copied().fold(pair[0], &combine)).collect();
-    }
-    values[0]
-}
-
 /// The vectors of one block.
 pub struct Vectors<'a> {
     starts: Vec<Start>,
@@ -221,7 +213,7 @@ impl<'a> Vectors<'a> {
             let bits = if part.len() < masks.len() { flow.launder(bits) } else { bits };
             flow.binary(Opcode::LLVMShl, bits, flow.number(index * i64::from(packed)))
         });
-        tree(words.collect(), |left, right| flow.or(left, right))
+        balanced(words.collect(), |left, right| flow.or(left, right))
     }
 
     /// Whether `condition` may hold in some iteration. It errs towards true.
@@ -230,7 +222,7 @@ impl<'a> Vectors<'a> {
         let masks = alternatives(ahead.graph, condition, true)
             .into_iter()
             .map(|(term, holds)| self.term(ahead, term, holds, &mut reduced));
-        ahead.flow.any(tree(masks.collect(), |left, right| ahead.flow.or(left, right)))
+        ahead.flow.any(balanced(masks.collect(), |left, right| ahead.flow.or(left, right)))
     }
 
     fn term(
@@ -264,7 +256,7 @@ impl<'a> Vectors<'a> {
                     _ => passes,
                 }
             }
-            _ => tree(self.lanes.iter_mut().map(|lanes| signed(lanes.get(term))).collect(), |left, right| {
+            _ => balanced(self.lanes.iter_mut().map(|lanes| signed(lanes.get(term))).collect(), |left, right| {
                 flow.or(left, right)
             }),
         }
@@ -274,12 +266,12 @@ impl<'a> Vectors<'a> {
     fn nans(&mut self, ahead: &Ahead, float: Id) -> Value {
         let floats: Vec<Value> = self.lanes.iter_mut().map(|lanes| lanes.get(ahead.graph.nan_source(float))).collect();
         let masks = floats.chunks(2).map(|pair| is_unordered(ahead, pair[0], pair[pair.len() - 1]));
-        tree(masks.collect(), |left, right| ahead.flow.or(left, right))
+        balanced(masks.collect(), |left, right| ahead.flow.or(left, right))
     }
 }
 
 fn is_unordered(ahead: &Ahead, left: Value, right: Value) -> Value {
-    super::operation::compare(ahead.flow, Order::Float, Outcomes::UNORDERED, left, right)
+    compare(ahead.flow, Order::Float, Outcomes::UNORDERED, left, right)
 }
 
 /// Conditions, each with a truth, one of which has that truth exactly if `condition` is `holds`.

@@ -49,6 +49,14 @@ pub fn best_lane(builder: &Builder, order: Order, extreme: Extreme, vector: Valu
     best
 }
 
+/// Joins `values` in pairs, so that few operations wait for each other.
+pub fn balanced(mut values: Vec<Value>, join: impl Fn(Value, Value) -> Value) -> Value {
+    while values.len() > 1 {
+        values = values.chunks(2).map(|pair| pair.get(1).map_or(pair[0], |&second| join(pair[0], second))).collect();
+    }
+    values[0]
+}
+
 /// The value that no other is worse than, in every lane of `ty`.
 pub fn worst(order: Order, extreme: Extreme, ty: Type) -> Value {
     let sign = 1 << (ty.bits() - 1);

@@ -125,7 +125,9 @@ fn load_state(driver: &Driver, ahead: &mut Ahead) {
         }
     };
     for &(phi, state) in &selection.model.phis {
-        ahead.define(state, flow.get(driver.replay.state(phi)));
+        // Seeing floats broadcast, LLVM's SLP vectorizer would pair them up in the stretch, which is far slower.
+        let (value, register) = (flow.get(driver.replay.state(phi)), ahead.plan.target.family.vector_register);
+        ahead.define(state, if phi.ty().is_float() { flow.launder_in(flow.freeze(value), register) } else { value });
     }
     require_regular(ahead, false);
     for read in selection.needs.scalars.iter().filter_map(|scalar| selection.model.read(scalar.value)) {

@@ -1,6 +1,6 @@
 //! Reasoning by cases: assume something, rebuild the expressions, and see what is left.
 
-use super::{Graph, Id, Node, Order};
+use super::{Graph, Id, Node, Order, States};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
@@ -27,13 +27,22 @@ impl Graph<'_> {
         self.rebuild(roots, &mut |graph, id, _| rule(graph, id))
     }
 
-    /// The roots with every compare for which the sign makes no difference made in `order`.
+    /// The roots with every compare for which the sign makes no difference made in the order of another on the same
+    /// state, or else in `order`.
     pub fn respell(&mut self, roots: &[Id], order: Order) -> Vec<Id> {
+        let orders = self
+            .cone(roots.iter().copied())
+            .into_iter()
+            .filter_map(|id| Some((self.states(id), self.as_compare(id)?.0)));
+        let known: FxHashMap<States, Order> =
+            orders.filter(|entry| entry.0 != 0 && matches!(entry.1, Order::Signed | Order::Unsigned)).collect();
         let mut rebuilt: FxHashMap<Id, Id> = FxHashMap::default();
         for id in self.cone(roots.iter().copied()) {
             let operands: Vec<Id> = self.operands(id).iter().map(|operand| rebuilt[operand]).collect();
             let result = match self.as_compare(id) {
-                Some((Order::Either, outcomes, ..)) => self.compare(order, outcomes, operands[0], operands[1]),
+                Some((Order::Either, outcomes, ..)) => {
+                    self.compare(*known.get(&self.states(id)).unwrap_or(&order), outcomes, operands[0], operands[1])
+                }
                 _ => self.with_operands(id, operands),
             };
             rebuilt.insert(id, result);

@@ -88,18 +88,27 @@ fn least_common_multiple(first: u32, second: u32) -> u32 {
 
 /// The fewest iterations on which vectors beat the original loop. The less they save on each, the later they have
 /// earned what it costs to set up, reduce and replay.
-fn break_even(shape: Shape, lanes: u32) -> u32 {
+fn break_even(shape: Shape, target: Target) -> u32 {
     if !shape.is_scan() {
         return SCREEN_PAYS;
     }
-    let has_records = shape.record_bytes != 0;
+    let (has_records, is_wide) = (shape.record_bytes != 0, shape.widest_bits == 64);
+    let lacks_min = !shape.is_float && target.min_cost(Order::Signed, shape.widest_bits.next_power_of_two()) > 1;
     let handicaps = [
         shape.record_bytes > 8 || shape.is_float && shape.operations > 6,
-        lanes <= 4 && (has_records || shape.operations > 3 || shape.has_hazard),
-        has_records && shape.has_long_integers(),
+        is_wide && (has_records || shape.operations > 2 || shape.has_hazard),
+        target.vector_bits == 128 && (is_wide || lacks_min),
+        // The winner and the last iteration each take a whole turn.
+        shape.unroll > 1 && (is_wide || has_records || shape.commits),
+        shape.unroll > 1 && lacks_min,
     ];
+    let doublings = match shape.has_long_integers() {
+        true if !target.has_min(64) => 4,
+        true if has_records => 3,
+        _ => handicaps.into_iter().filter(|&applies| applies).count().min(2),
+    };
     let is_slow_as_it_is = shape.rereads || shape.contests > 1;
-    SCAN_PAYS << handicaps.into_iter().filter(|&applies| applies && !is_slow_as_it_is).count()
+    SCAN_PAYS << doublings.saturating_sub(if is_slow_as_it_is { 2 } else { 0 })
 }
 
 /// The vectors in a block.
@@ -113,7 +122,7 @@ fn block_vectors(shape: Shape, target: Target) -> u32 {
 
 /// The most lanes in a pair of vectors that is a whole run, or 0.
 fn widest_pair(shape: Shape, target: Target, lanes: u32) -> u32 {
-    let has_min = shape.is_float || target.min_cost(Order::Signed, shape.widest_bits.next_power_of_two()) <= 2;
+    let has_min = shape.is_float || target.has_min(shape.widest_bits.next_power_of_two());
     let starts_at_once = shape.is_counted && !shape.needs_first_turn && shape.unroll == 1;
     let has_pairs = shape.is_plain && has_min && starts_at_once && shape.bytes <= WIDEST_PAIR_BYTES;
     if has_pairs { (4 * lanes).min(if lanes < 16 { 16 } else { 32 }) } else { 0 }
@@ -156,7 +165,7 @@ impl Plan {
         };
         let early_turn = u32::from(shape.can_start_early) * shape.unroll;
         let threshold =
-            (warm_up.max(early_turn) + shortest).max(break_even(shape, lanes)).next_multiple_of(shape.unroll);
+            (warm_up.max(early_turn) + shortest).max(break_even(shape, target)).next_multiple_of(shape.unroll);
         let least = if widest_pair < NARROWEST_PAIR { threshold } else { 2 * NARROWEST_PAIR };
         if let Some(most) = shape.most_iterations.filter(|&most| most <= least) {
             return Err(Refusal::TooShort(most));
@@ -196,21 +205,9 @@ impl Plan {
         self.lanes.max(if self.target.vector_bits == 128 { 16 } else { 8 })
     }
 
-    /// The order in which integer keys are best compared. The other one is a flipped sign bit away.
-    pub fn cheaper_order(&self, order: Order, bits: u32) -> Order {
-        let other = match order {
-            Order::Float => return order,
-            Order::Signed => Order::Unsigned,
-            Order::Unsigned | Order::Either => Order::Signed,
-        };
-        let [own, flipped] = [order, other].map(|order| self.target.min_cost(order, bits));
-        let needs_compare = own > 1 && own == flipped && self.target.family.compares_poorly;
-        if flipped < own || needs_compare && other == Order::Signed { other } else { order }
-    }
-
     /// A cheaper stand-in for the min of keys, if the target has one.
     pub fn estimate(&self, order: Order, key_bits: u32) -> Option<Estimate> {
-        let exact = self.target.min_cost(self.cheaper_order(order, key_bits), key_bits);
+        let exact = self.target.min_cost(self.target.cheaper_order(order, key_bits), key_bits);
         if order == Order::Float {
             return (exact > 1).then_some(Estimate::KeepingNan);
         }
@@ -220,7 +217,8 @@ impl Plan {
         // Signed pieces need their sign bits flipped first.
         let cost = 1 + u32::from(piece_order == Order::Signed);
         // Even AVX-512's 64-bit min has half the speed of the others on the CPUs that prefer narrow vectors.
-        let is_slow = key_bits == 64 && self.target.family.compares_poorly && self.target.vector_bits < 512;
+        let is_slow =
+            self.target.family.compares_poorly && (exact > 1 || key_bits == 64 && self.target.vector_bits < 512);
         (cost < exact || is_slow).then_some(Estimate::Pieces { bits, order: piece_order })
     }
 

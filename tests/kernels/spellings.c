@@ -94,6 +94,15 @@ int else_if(const short *a, int n, int *o) {
   return l;
 }
 
+int else_if_widened(const unsigned char *a, int n, int *o) {
+  int lo = a[0], hi = a[0], l = 0, h = 0;
+  for (int i = 1; i < n; i++)
+    if (a[i] < lo) lo = a[i], l = i;
+    else if (a[i] > hi) hi = a[i], h = i;
+  *o = h;
+  return l;
+}
+
 int string_max(const unsigned char *s) {
   int at = 0;
   unsigned char best = 0;

@@ -10,11 +10,10 @@
 //! }
 //! ```
 
-use super::winner::{self, balanced};
-use super::{Copies, lanes};
+use super::{Copies, lanes, winner};
 use crate::chains::results::Payload;
 use crate::chains::scan::{Scan, Search, Seed};
-use crate::emit::operation::{compare, pick};
+use crate::emit::operation::{balanced, compare, pick};
 use crate::expr::{Order, Outcomes};
 use crate::llvm::{Builder, IntPredicate, Value};
 

@@ -1,7 +1,7 @@
 //! Finds the best of some vectors of keys without NaNs, and the first or last lane that holds it.
 
 use crate::chains::scan::{Scan, Search};
-use crate::emit::operation::{best_lane, compare, pick};
+use crate::emit::operation::{balanced, best_lane, compare, pick};
 use crate::expr::{Extreme, Order, Outcomes};
 use crate::llvm::{Builder, Opcode, Value};
 use std::ops::Range;
@@ -32,14 +32,6 @@ pub fn lane(builder: &Builder, scan: &Scan, keys: &[Value], best: Value) -> Valu
         keys.iter().map(|&keys| compare(builder, scan.lane_order(), Outcomes::EQUAL, keys, best)).collect();
     let search = if scan.search == Search::Numbers { reduce_numbers } else { count_zeros };
     search(builder, scan, &hits)
-}
-
-/// Joins `values` in pairs, so that few operations wait for each other.
-pub fn balanced(mut values: Vec<Value>, join: impl Fn(Value, Value) -> Value) -> Value {
-    while values.len() > 1 {
-        values = values.chunks(2).map(|pair| pair.get(1).map_or(pair[0], |&second| join(pair[0], second))).collect();
-    }
-    values[0]
 }
 
 fn better(builder: &Builder, scan: &Scan, left: Value, right: Value) -> Value {
