@@ -8,6 +8,8 @@ use target_lexicon::{Aarch64Architecture, Architecture, Triple};
 /// The facts that LLVM's cost model does not give.
 #[derive(Clone, Copy, Debug)]
 pub struct Family {
+    /// The widest vectors that are used.
+    pub widest_bits: u32,
     /// The most vectors in a block of a scan: enough to hide the work done once a block.
     pub block_vectors: u32,
     /// Whether the one-instruction float min returns NaN for a NaN, where x86's returns its second operand.
@@ -27,6 +29,7 @@ const FAMILIES: [(Architecture, Family); 3] = [
     (
         Architecture::Aarch64(Aarch64Architecture::Aarch64),
         Family {
+            widest_bits: 128,
             block_vectors: 16,
             float_min_keeps_nan: true,
             compares_poorly: false,
@@ -36,6 +39,7 @@ const FAMILIES: [(Architecture, Family); 3] = [
     ),
 ];
 const X86: Family = Family {
+    widest_bits: 512,
     block_vectors: 8,
     float_min_keeps_nan: false,
     compares_poorly: true,
@@ -77,7 +81,7 @@ impl Target {
         if let Some(attribute) = HANDS_OFF.into_iter().find(|attribute| function.has_attribute(attribute)) {
             return Err(Refusal::Attribute(attribute));
         }
-        let vector_bits = unit.vector_bits().min(512);
+        let vector_bits = unit.vector_bits().min(family.widest_bits);
         if vector_bits < 128 || function.string_attribute("use-soft-float").is_some_and(|value| value == "true") {
             return Err(Refusal::NoVectors);
         }

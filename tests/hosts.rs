@@ -104,6 +104,30 @@ fn sanitizers_report_nothing() {
 }
 
 #[test]
+fn a_payload_that_is_never_set_is_not_used() {
+    let shell = Shell::new();
+    shell.write(
+        "unset.c",
+        "__attribute__((noinline)) long above(const int *a, const float *b, long n, int best, float *payload) {
+           long at = -1;
+           float kept = *payload;
+           for (long i = 0; i < n; i++)
+             if (a[i] > best) best = a[i], at = i, kept = b[i];
+           return *payload = kept, at;
+         }
+         int a[200];
+         float b[200];
+         int main(int count, char **words) {
+           float *unset = __builtin_malloc(sizeof *unset);
+           return above(a, b, 20 * count, 5, unset) + above(a, b, 200 * count, 5, unset) + 2;
+         }",
+    );
+    let remarks = shell.ok(&format!("{CLANG} -march=x86-64-v3 -fsanitize=memory -Rpass=argvec unset.c")).stderr;
+    assert!(remarks.contains("loop rewritten"), "{remarks}");
+    shell.ok("./a.out");
+}
+
+#[test]
 fn remarks_and_records_name_the_loop() {
     let shell = Shell::with_project("native");
     let remarks = shell.ok(&format!("{CLANG} -Rpass=argvec -fsave-optimization-record -c quietest.c")).stderr;

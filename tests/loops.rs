@@ -151,6 +151,12 @@ fn passes(program: &str) {
           clang -O2 -march=$cpu -fpass-plugin="$(argvec plugin-path)" "$source" -o plugin
           timeout 20 ./plugin
         done
+        # The code for 512-bit vectors, which the back end then splits.
+        clang -O2 -march=znver4 -fpass-plugin="$(argvec plugin-path)" -S -emit-llvm "$source" -o - |
+          sed -E 's/"(target-cpu|tune-cpu|target-features)"="[^"]*"//g' >wide.ll
+        grep -q '<16 x [if]' wide.ll
+        clang -O1 -march=x86-64-v3 wide.ll -o wide
+        timeout 20 ./wide
         clang -O2 --target=aarch64-linux-gnu -static -fpass-plugin="$(argvec plugin-path)" "$source" -o arm
         timeout 20 qemu-aarch64 arm
         clang -Xclang -disable-O0-optnone -emit-llvm -c "$source" -o - | argvec rewrite - -o unrotated.bc

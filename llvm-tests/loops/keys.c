@@ -1,6 +1,8 @@
 // What a key may be.
 // RUN: %remarks-x86 -fno-unroll-loops %s 2>&1 | FileCheck %s --implicit-check-not=remark:
 // RUN: %remarks-arm -fno-unroll-loops %s 2>&1 | FileCheck %s --implicit-check-not=remark:
+// RUN: %remarks-arm -fno-unroll-loops -mcpu=neoverse-v1 -msve-vector-bits=256 %s 2>&1 | FileCheck %s --check-prefix=SVE
+// SVE: first {{.*}} of f32 (scan, 4 lanes)
 
 struct Small { int id; float key, weight; };
 struct Large { float key, rest[15]; };

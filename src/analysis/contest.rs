@@ -63,12 +63,12 @@ pub struct Contest {
     /// What must hold of the counters for a win to leave a regular state.
     pub bounds: Vec<Bound>,
     /// Its state, if that follows from the keys alone.
-    pub plain: Option<Plain>,
+    pub bare: Option<Bare>,
 }
 
 /// A float in a phi whose next value is computed from itself and the key, and from nothing else that is loaded.
 #[derive(Clone, Copy, Debug)]
-pub struct Plain {
+pub struct Bare {
     /// The phi.
     pub phi: Value,
     /// Its node.
@@ -209,7 +209,7 @@ pub fn prove(graph: &mut Graph, model: &Model, part: &Part, rule: Rule) -> Optio
             hazard: hazard?,
             regular,
             bounds,
-            plain: None,
+            bare: None,
         })
     })
 }

@@ -20,7 +20,7 @@ mod scan;
 mod screen;
 mod selection;
 
-pub use contest::{Contest, Plain, Rule, Tie};
+pub use contest::{Bare, Contest, Rule, Tie};
 pub use model::{Body, Bound, Model};
 pub use needs::{Needs, Stream};
 pub use overlap::Span;

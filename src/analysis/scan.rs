@@ -1,6 +1,6 @@
 //! The scan: the whole state is made of independent contests, so only their winners need a replay.
 
-use super::contest::{Case, Contest, Part, Plain, Rule, Tie, given, prove};
+use super::contest::{Bare, Case, Contest, Part, Rule, Tie, given, prove};
 use super::exclusive::separate;
 use super::model::{Change, Home, Model};
 use super::refine::normalize_accesses;
@@ -27,14 +27,14 @@ impl Scan {
 /// Proves that the loop can be scanned. Returns also the model as it is for a regular state.
 pub fn derive(graph: &mut Graph, model: &Model) -> Option<(Scan, Model)> {
     let (mut scan, regular) = derive_independent(graph, model).or_else(|| derive_exclusive(graph, model))?;
-    for Contest { rule, plain, .. } in &mut scan.contests {
+    for Contest { rule, bare, .. } in &mut scan.contests {
         rule.key = graph.narrowed(rule.key, rule.order);
-        *plain = as_plain(graph, &regular, *rule);
+        *bare = as_bare(graph, &regular, *rule);
     }
     Some((scan, regular))
 }
 
-fn as_plain(graph: &Graph, model: &Model, rule: Rule) -> Option<Plain> {
+fn as_bare(graph: &Graph, model: &Model, rule: Rule) -> Option<Bare> {
     let (key, states) = (graph.narrowest(rule.key, rule.order).0, graph.states(rule.best));
     let mut changes = model.changes.iter().filter(|change| graph.states(change.after) & states != 0);
     let (&Change { home: Home::Phi(phi), before, after }, None) = (changes.next()?, changes.next()) else {
@@ -42,7 +42,7 @@ fn as_plain(graph: &Graph, model: &Model, rule: Rule) -> Option<Plain> {
     };
     let is_known = |id: Id| id == key || id == before || matches!(graph.node(id), Node::Apply(..) | Node::Invariant(_));
     let follows = graph.cone_where([after], |id| id != key).into_iter().all(is_known);
-    (rule.order == Order::Float && rule.best == before && follows).then_some(Plain { phi, before, after })
+    (rule.order == Order::Float && rule.best == before && follows).then_some(Bare { phi, before, after })
 }
 
 /// A minimum and a maximum with an `else` between them.

@@ -1,7 +1,7 @@
 //! The choice between the original loop and the vector code.
 //!
 //! ```text
-//! if (last < narrowest pair) run the original loop
+//! if (last < narrowest pair, or a stride is not as assumed) run the original loop
 //! else if (two vectors cover it) replay their winner; run the original loop for the last turn
 //! else if (last < threshold) run the original loop
 //! else take the long path

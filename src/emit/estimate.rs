@@ -1,7 +1,7 @@
 //! Skips the blocks of a scan whose estimate cannot win, for keys that have no min instruction.
 //!
 //! ```text
-//! threshold = just worse than the run's last keys          // so that a trend does not make every block the best so far
+//! threshold = just worse than the run's last keys    // or on sorted data each block is the best so far
 //! for each block:
 //!     if its estimate does not beat the threshold: skip it
 //!     take it, and after several such blocks in a row ever more that follow; lower the threshold
@@ -20,12 +20,14 @@ use crate::plan::Estimate;
 
 /// The most blocks in a row that are taken without an estimate, after estimates that skipped nothing.
 const MOST_UNESTIMATED: i64 = 63;
+/// The most vectors in one turn of the loop that takes a block.
+const MOST_VECTORS: u32 = 4;
 
 /// The best keys of the block from `at` on. A loop keeps the code small, since most blocks do not come here.
 fn exactly(ahead: &Ahead, keys: Keys, at: Value) -> Value {
     let (flow, plan) = (ahead.flow, ahead.plan);
     let (bests, block) = (flow.var("exact", keys.nothing), Counted { from: at, count: flow.number(plan.block.into()) });
-    let size = plan.group.min(4 * plan.lanes);
+    let size = plan.group.min(MOST_VECTORS * plan.lanes);
     sweep_evenly(ahead, "group", block, size, false, |at| {
         let group = keys.best(ahead, &mut Vectors::new(ahead, at, size));
         flow.set(bests, pick(flow, keys.order, keys.extreme, flow.get(bests), group));
@@ -63,17 +65,11 @@ impl<'t> Estimates<'t> {
         let estimate = keys.estimate.filter(|estimate| matches!(estimate, Estimate::Pieces { .. }))?;
         let mut threshold = keys.nothing;
         if !may_end_early {
-            let name = format!(
-                "llvm.{}{}.sat",
-                keys.order.signedness(),
-                if keys.extreme == Extreme::Min { "add" } else { "sub" }
-            );
+            let worsen = if keys.extreme == Extreme::Min { "add" } else { "sub" };
             let last = keys.of(ahead, &mut ahead.at(flow.minus(run.to, ahead.plan.lanes)));
-            threshold = flow.intrinsic(
-                &name,
-                keys.ty,
-                &[last, keys.ty.constant((tracker.contest.rule.tie == Tie::First).into())],
-            );
+            let slack = keys.ty.constant((tracker.contest.rule.tie == Tie::First).into());
+            threshold =
+                flow.intrinsic(&format!("llvm.{}{worsen}.sat", keys.order.signedness()), keys.ty, &[last, slack]);
         }
         Some(Self {
             tracker,

@@ -1,9 +1,10 @@
 //! Turns a plan into IR. Nothing here can refuse.
 //!
-//! Vector code only decides which iterations can be skipped; copies of the original body compute every result. The
-//! original loop stays as it is, for short inputs.
+//! Vector code only decides which iterations can be skipped; copies of the original body compute every result but a
+//! [bare] one. The original loop stays as it is, for short inputs.
 
 mod ahead;
+mod bare;
 mod block;
 mod commit;
 mod driver;
@@ -12,7 +13,6 @@ mod estimate;
 pub mod flow;
 pub mod operation;
 mod pair;
-mod plain;
 mod records;
 mod replay;
 mod scan;

@@ -1,9 +1,9 @@
 //! The scan of a run that two overlapping vectors cover: no loop, and no branch that depends on the keys.
 
 use super::ahead::Ahead;
+use super::bare;
 use super::block::{Keys, Vectors};
 use super::operation::pick;
-use super::plain;
 use super::replay::Replay;
 use super::search::winning_lane;
 use crate::analysis::Contest;
@@ -17,8 +17,8 @@ pub fn winner(ahead: &Ahead, replay: &Replay, contest: &Contest, size: u32, coun
     let mut halves = [flow.number(0), second].map(|at| Vectors::new(ahead, at, size));
     let [first, other] = halves.each_mut().map(|half| keys.best(ahead, half));
     let best = keys.convert(ahead, keys.overall(ahead, pick(flow, keys.order, keys.extreme, first, other)));
-    if let Some(plain) = contest.plain {
-        plain::update(ahead, replay, plain, keys, best, unknown);
+    if let Some(bare) = contest.bare {
+        bare::update(ahead, replay, bare, keys, best, unknown);
         return flow.number(-1);
     }
     let mut masks = halves.map(|mut half| half.bits(ahead, &|lanes| keys.equal(ahead, lanes, best)));

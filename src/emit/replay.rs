@@ -1,4 +1,4 @@
-//! Copies of the original body. They compute every result; vector code only chooses the turns that they run.
+//! Copies of the original body. Vector code chooses the turns that they run.
 
 use super::Expanded;
 use super::ahead::advance;
@@ -72,8 +72,9 @@ impl<'e> Replay<'e> {
         let Some(intrinsic) = target.family.leave_wide_vectors.filter(|_| bits.min(target.vector_bits) > 128) else {
             return;
         };
-        // LLVM would spill the floats, and then set up the stack frame in front of the short path.
-        let floats = self.states.iter().filter(|(phi, _)| phi.ty().is_float());
+        // LLVM would spill the floats, and then set up the stack frame in front of the short path. A sanitizer would take
+        // this for a use of one that may never have been set.
+        let floats = self.states.iter().filter(|(phi, _)| phi.ty().is_float() && !target.is_sanitized);
         let park = |&(phi, state): &(Value, Var)| {
             (phi.ty(), state, flow.pin(flow.bitcast(flow.get(state), flow.word.int(phi.ty().bits()))))
         };

@@ -1,12 +1,15 @@
 //! The scan of one run.
 //!
 //! ```text
-//! for each block:
+//! for each step:
 //!     if it may hold a hazard: end the run in front of it
-//!     in each lane: keep the best key, and the name of the block that it came from
-//! best = the best lane; block = the first (or last) block that a lane with that key names
-//! search that block for the winner, and replay it
+//!     in each lane: keep the best key, and the number of the step that it came from
+//! best = the best lane; step = the first (or last) that a lane with that key names
+//! search that step for the winner, and replay it
 //! ```
+//!
+//! The steps of a long run are blocks. A short run of costly keys goes by vectors, and the lanes then tell the winner
+//! without a search. A short run of cheap keys keeps no numbers, and is searched whole.
 //!
 //! No branch depends on the keys, so sorted data is as fast as any. There are two exceptions. Keys without a min
 //! instruction are [estimated](super::estimate) first. And a scan of bytes stops at a key that nothing can beat, for
@@ -22,6 +25,7 @@ use super::tracker::{Scanned, Tracker};
 use crate::analysis::{Contest, Scan, Tie};
 use crate::expr::Graph;
 use crate::llvm::{IntPredicate, Value};
+use crate::plan::Estimate;
 
 /// For each contest, the key of a winner that has been replayed, in every lane. A run with nothing as good needs no
 /// search. Only loops with short windows keep these.
@@ -52,7 +56,7 @@ pub fn emit(
     let trackers: Vec<Tracker> = scan.contests.iter().map(|contest| Tracker::new(ahead, contest)).collect();
     let saturating = trackers.first().filter(|only| trackers.len() == 1 && !has_hazard && only.keys.ty.bits() == 8);
     let mut blocks = Grid::of_blocks(ahead, run, saturating.is_some_and(|only| only.contest.rule.tie == Tie::Last));
-    let steps = blocks.in_steps(ahead, if plan.tracks_vectors { plan.lanes } else { plan.group.min(4 * plan.lanes) });
+    let steps = blocks.in_steps(ahead);
     let (end, whole, ended, done) =
         (flow.var("end", run.from), flow.label("whole"), flow.label("ended"), flow.label("scanned"));
     let end_at_hazard = |grid: &Grid, visit: Visit, step: &mut Vectors| {
@@ -73,12 +77,9 @@ pub fn emit(
             let mut step = Vectors::new(ahead, visit.at, steps.size);
             end_at_hazard(&steps, visit, &mut step);
             for tracker in &trackers {
-                let keys = tracker.keys;
-                tracker.take(
-                    ahead,
-                    &steps,
-                    if steps.size == plan.lanes { keys.of(ahead, step.first()) } else { keys.best(ahead, &mut step) },
-                );
+                let (keys, is_vector) = (tracker.keys, steps.size == plan.lanes);
+                let challenger = if is_vector { keys.of(ahead, step.first()) } else { keys.best(ahead, &mut step) };
+                tracker.take(ahead, &steps, challenger);
                 tracker.count_step(ahead, &steps);
             }
         });
@@ -93,7 +94,7 @@ pub fn emit(
                 let (keys, take) = (tracker.keys, |challenger: Value| tracker.take(ahead, &blocks, challenger));
                 match estimates {
                     Some(estimates) => estimates.visit(ahead, visit.at, take),
-                    None if keys.estimate.is_some() => take(unless_nan(ahead, keys, visit.at)),
+                    None if keys.estimate == Some(Estimate::KeepingNan) => take(unless_nan(ahead, keys, visit.at)),
                     None => take(keys.best(ahead, &mut block)),
                 }
                 tracker.count_step(ahead, &blocks);
@@ -109,14 +110,8 @@ pub fn emit(
     flow.set(end, run.to);
     flow.place(ended);
     blocks.run.to = flow.get(end);
-    let winner = |(index, tracker): (usize, &Tracker)| {
-        tracker.winner(
-            ahead,
-            replay,
-            &Scanned { blocks, steps, is_short },
-            champions.get(index).map(|champion| champion.0),
-        )
-    };
+    let (scanned, champion) = (Scanned { blocks, steps, is_short }, |index: usize| Some(champions.get(index)?.0));
+    let winner = |(index, tracker): (usize, &Tracker)| tracker.winner(ahead, replay, &scanned, champion(index));
     take_winners(trackers.iter().enumerate().map(winner).collect());
     flow.place(done);
     flow.get(end)

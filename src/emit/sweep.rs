@@ -58,9 +58,9 @@ impl Grid {
         Self { run, size: ahead.plan.block, backwards, skew, is_flush: false }
     }
 
-    /// The same run in as few steps of `size`, a power of two, as cover it.
-    pub fn in_steps(self, ahead: &Ahead, size: u32) -> Self {
-        let (flow, is_flush) = (ahead.flow, ahead.plan.aligns);
+    /// The same run in the steps of a short scan, as few as cover it.
+    pub fn in_steps(self, ahead: &Ahead) -> Self {
+        let (flow, size, is_flush) = (ahead.flow, ahead.plan.step, ahead.plan.aligns);
         let skew = flow.and(flow.sub(self.run.from, self.run.to), flow.number((size - 1).into()));
         Self { size, skew: if is_flush { skew } else { flow.number(0) }, is_flush, ..self }
     }
@@ -106,7 +106,7 @@ impl Grid {
 }
 
 /// Visits at least `size` iterations in steps of that many, from their start or their end. The first step is the short
-/// one.
+/// one. It numbers no steps, and has its first address sooner than a [`Grid`].
 pub fn sweep_evenly(ahead: &Ahead, name: &str, all: Counted, size: u32, backwards: bool, visit: impl FnOnce(Value)) {
     let flow = ahead.flow;
     let last = flow.add(all.from, flow.minus(all.count, size));

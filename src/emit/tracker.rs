@@ -1,10 +1,10 @@
 //! One contest in one scan: the best key of each lane, the step that it came from, and from those the winner.
 
 use super::ahead::{Ahead, Lanes};
+use super::bare;
 use super::block::Keys;
 use super::flow::{Flow, Var};
 use super::operation::{best_lane, compare, pick, worst};
-use super::plain;
 use super::replay::Replay;
 use super::search::{find_blindly, find_first, find_last, set_lane};
 use super::sweep::{Counted, Grid};
@@ -69,7 +69,7 @@ impl<'c> Tracker<'c> {
 
     /// Whether the sources are kept for the steps of `grid`.
     fn names(&self, ahead: &Ahead, grid: &Grid) -> bool {
-        self.contest.plain.is_none() && (grid.size == ahead.plan.block || ahead.plan.tracks_vectors)
+        self.contest.bare.is_none() && (grid.size == ahead.plan.block || ahead.plan.tracks_vectors)
     }
 
     /// Takes in `challenger`, the best keys of one step. NaNs lose.
@@ -116,9 +116,9 @@ impl<'c> Tracker<'c> {
         champion.into_iter().for_each(|champion| flow.set(champion, best));
         let (tie, run, own_best) = (self.contest.rule.tie, scanned.blocks.run, keys.convert(ahead, best));
         let is_best = |lanes: &mut Lanes| keys.equal(ahead, lanes, own_best);
-        let found = if let Some(plain) = self.contest.plain {
+        let found = if let Some(bare) = self.contest.bare {
             let search = flow.label("search");
-            plain::update(ahead, replay, plain, keys, best, search);
+            bare::update(ahead, replay, bare, keys, best, search);
             flow.goto(done);
             flow.place(search);
             match tie {

@@ -1,6 +1,7 @@
 //! Chooses widths, block sizes and thresholds from a loop's shape and the target. Touches no IR.
 
 mod shape;
+mod tuning;
 
 pub use shape::Shape;
 
@@ -8,15 +9,12 @@ use crate::analysis::Refusal;
 use crate::expr::Order;
 use crate::target::Target;
 use std::iter;
+use tuning::{SCAN_PAYS, block_vectors, break_even, widest_pair};
 
-/// The fewest iterations on which a pair of vectors, a scan of cheap keys and a screen beat scalar code.
+/// The fewest iterations on which a pair of vectors beats scalar code.
 const NARROWEST_PAIR: u32 = 8;
-const SCAN_PAYS: u32 = 32;
-const SCREEN_PAYS: u32 = 96;
 /// Up to this many vectors, noting each one costs less than searching a block for a costly key.
 const TRACKED_VECTORS: u32 = 32;
-/// With more bytes in an iteration, a pair is no faster.
-const WIDEST_PAIR_BYTES: u32 = 12;
 /// On random data, about half of all updates come this early.
 const WARM_UP: u32 = 32;
 /// Less than any threshold.
@@ -27,8 +25,6 @@ const LONGEST_RUN: u32 = 1 << 16;
 const CACHED_BYTES: u32 = 16 << 10;
 /// Where keys are bytes, a block's number must fit in one, and alignment can add a block.
 const MOST_BLOCKS: u32 = 255;
-/// The instructions that a block of a costly key may take.
-const BLOCK_INSTRUCTIONS: u32 = 48;
 
 /// The sizes of a rewritten loop, in iterations.
 #[derive(Clone, Copy, Debug)]
@@ -37,7 +33,9 @@ pub struct Plan {
     pub target: Target,
     /// Iterations in a vector.
     pub lanes: u32,
-    /// Iterations of a block that are searched at once for a winner.
+    /// Iterations in a step of a scan that is too short for blocks, at most a group.
+    pub step: u32,
+    /// Iterations that are searched at once for a winner. No scan is shorter.
     pub group: u32,
     /// The shortest scan that goes by blocks.
     pub blocks_from: u32,
@@ -86,48 +84,6 @@ fn least_common_multiple(first: u32, second: u32) -> u32 {
     (1..=second).map(|factor| first * factor).find(|multiple| multiple % second == 0).unwrap_or(first)
 }
 
-/// The fewest iterations on which vectors beat the original loop. The less they save on each, the later they have
-/// earned what it costs to set up, reduce and replay.
-fn break_even(shape: Shape, target: Target) -> u32 {
-    if !shape.is_scan() {
-        return SCREEN_PAYS;
-    }
-    let (has_records, is_wide) = (shape.record_bytes != 0, shape.widest_bits == 64);
-    let lacks_min = !shape.is_float && target.min_cost(Order::Signed, shape.widest_bits.next_power_of_two()) > 1;
-    let handicaps = [
-        shape.record_bytes > 8 || shape.is_float && shape.operations > 6,
-        is_wide && (has_records || shape.operations > 2 || shape.has_hazard),
-        target.vector_bits == 128 && (is_wide || lacks_min),
-        // The winner and the last iteration each take a whole turn.
-        shape.unroll > 1 && (is_wide || has_records || shape.commits),
-        shape.unroll > 1 && lacks_min,
-    ];
-    let doublings = match shape.has_long_integers() {
-        true if !target.has_min(64) => 4,
-        true if has_records => 3,
-        _ => handicaps.into_iter().filter(|&applies| applies).count().min(2),
-    };
-    let is_slow_as_it_is = shape.rereads || shape.contests > 1;
-    SCAN_PAYS << doublings.saturating_sub(if is_slow_as_it_is { 2 } else { 0 })
-}
-
-/// The vectors in a block.
-fn block_vectors(shape: Shape, target: Target) -> u32 {
-    // Floats and estimates do more once a block than integers do. A hazard keeps the block in registers.
-    let is_light =
-        !shape.is_float && shape.widest_bits < 64 || !shape.is_scan() || shape.has_hazard || shape.operations > 3;
-    let most = if is_light { target.family.block_vectors } else { 16 };
-    1 << (BLOCK_INSTRUCTIONS / shape.operations.max(1)).clamp(2, most).ilog2()
-}
-
-/// The most lanes in a pair of vectors that is a whole run, or 0.
-fn widest_pair(shape: Shape, target: Target, lanes: u32) -> u32 {
-    let has_min = shape.is_float || target.has_min(shape.widest_bits.next_power_of_two());
-    let starts_at_once = shape.is_counted && !shape.needs_first_turn && shape.unroll == 1;
-    let has_pairs = shape.is_plain && has_min && starts_at_once && shape.bytes <= WIDEST_PAIR_BYTES;
-    if has_pairs { (4 * lanes).min(if lanes < 16 { 16 } else { 32 }) } else { 0 }
-}
-
 impl Plan {
     /// Plans a loop, unless vectors would not gain.
     pub fn new(shape: Shape, target: Target) -> Result<Self, Refusal> {
@@ -148,7 +104,7 @@ impl Plan {
 
         let tracks_vectors = shape.operations > 2 || shape.record_bytes != 0 || shape.has_long_integers();
         let goes_far_by_vectors = tracks_vectors && (ends_anywhere || lanes.is_multiple_of(granule));
-        // No scan is shorter than a group, so that is left to the pairs, or else to scalar code.
+        // What is shorter than a group is left to the pairs, or else to scalar code.
         let widest_group = (2 * widest_pair).max(SCAN_PAYS).min(if tracks_vectors { 4 * lanes } else { u32::MAX });
         let group = if shape.is_scan() { (lanes * vectors / 2).min(widest_group).max(lanes) } else { lanes };
         let shortest = group.next_multiple_of(granule);
@@ -173,6 +129,7 @@ impl Plan {
         Ok(Self {
             target,
             lanes,
+            step: if tracks_vectors { lanes } else { group.min(4 * lanes) },
             group,
             blocks_from: block.max(if goes_far_by_vectors { TRACKED_VECTORS * lanes } else { 0 }),
             tracks_vectors,
@@ -200,9 +157,15 @@ impl Plan {
         iter::successors(Some(NARROWEST_PAIR), |lanes| Some(2 * lanes)).take_while(|&lanes| lanes <= self.widest_pair)
     }
 
-    /// The lanes whose masks are packed into one vector before they become bits. Packing is cheap only within 128 bits.
+    /// The lanes whose masks are packed into one vector before they become bits.
     pub fn packed_lanes(&self) -> u32 {
-        self.lanes.max(if self.target.vector_bits == 128 { 16 } else { 8 })
+        self.lanes.max(match self.target.vector_bits {
+            // Packing is cheap only within 128 bits.
+            128 => 16,
+            // With AVX-512 the back end would join the keys too, into wider vectors than the function prefers.
+            _ if self.target.min_cost(Order::Signed, 64) == 1 => 1,
+            _ => 8,
+        })
     }
 
     /// A cheaper stand-in for the min of keys, if the target has one.

@@ -6,18 +6,18 @@ use super::ahead::Ahead;
 use super::block::Keys;
 use super::operation::compare;
 use super::replay::Replay;
-use crate::analysis::Plain;
+use crate::analysis::Bare;
 use crate::expr::{Order, Outcomes};
 use crate::llvm::{Block, Value};
 
 /// Gives the state what an iteration with the key in every lane of `best` leaves. Jumps to `search` if that is a zero,
 /// or may be no iteration's.
-pub fn update(ahead: &Ahead, replay: &Replay, plain: Plain, keys: Keys, best: Value, search: Block) {
+pub fn update(ahead: &Ahead, replay: &Replay, bare: Bare, keys: Keys, best: Value, search: Block) {
     let (flow, key) = (ahead.flow, ahead.flow.extract(best, 0));
     flow.goto_if(flow.not(keys.is_real(ahead, best)), search).weigh_branch(1, 99);
     flow.goto_if(compare(flow, Order::Float, Outcomes::EQUAL, key, key.ty().zero()), search).weigh_branch(1, 9);
-    let (mut iteration, state) = (ahead.afresh(), replay.state(plain.phi));
+    let (mut iteration, state) = (ahead.afresh(), replay.state(bare.phi));
     iteration.define(keys.key, key);
-    iteration.define(plain.before, flow.get(state));
-    flow.set(state, iteration.scalar(plain.after));
+    iteration.define(bare.before, flow.get(state));
+    flow.set(state, iteration.scalar(bare.after));
 }
