@@ -143,9 +143,9 @@ impl Keys {
     }
 
     /// Combines a block's vectors of keys. Keys that come from one field of a record are combined where they lie,
-    /// among the other fields, and picked out once.
+    /// among the other fields, and picked out once, unless there are too few to gain.
     fn fold(&self, ahead: &Ahead, block: &mut Vectors, combine: impl Fn(Vec<Value>) -> Value) -> Value {
-        let Some(stream) = self.lone_field(ahead) else {
+        let Some(stream) = self.lone_field(ahead).filter(|_| block.lanes.len() > 2) else {
             return combine(block.lanes.iter_mut().map(|lanes| self.guarded(ahead, lanes)).collect());
         };
         let (flow, lanes) = (ahead.flow, ahead.plan.lanes);

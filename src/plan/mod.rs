@@ -9,10 +9,10 @@ use crate::analysis::Refusal;
 use crate::expr::Order;
 use crate::target::Target;
 use std::iter;
-use tuning::{SCAN_PAYS, block_vectors, break_even, widest_pair};
+use tuning::{SCAN_PAYS, block_vectors, break_even, narrowest_pair, widest_pair};
 
-/// The fewest iterations on which a pair of vectors beats scalar code.
-const NARROWEST_PAIR: u32 = 8;
+/// A loop that never runs longer is not worth the code of the pairs.
+const SHORTEST_PAIRED: u32 = 16;
 /// Up to this many vectors, noting each one costs less than searching a block for a costly key.
 const TRACKED_VECTORS: u32 = 32;
 /// On random data, about half of all updates come this early.
@@ -51,7 +51,9 @@ pub struct Plan {
     pub window: u32,
     /// With fewer iterations in front of the last, the original loop runs.
     pub threshold: u32,
-    /// The most lanes in a pair of vectors that is a whole run, or 0.
+    /// The fewest lanes in a pair of vectors that is a whole run.
+    pub narrowest_pair: u32,
+    /// The most, or 0.
     pub widest_pair: u32,
     /// Whether records are loaded from their start, which is more likely aligned than their first field that is used.
     pub starts_records_early: bool,
@@ -122,7 +124,7 @@ impl Plan {
         let early_turn = u32::from(shape.can_start_early) * shape.unroll;
         let threshold =
             (warm_up.max(early_turn) + shortest).max(break_even(shape, target)).next_multiple_of(shape.unroll);
-        let least = if widest_pair < NARROWEST_PAIR { threshold } else { 2 * NARROWEST_PAIR };
+        let least = if widest_pair == 0 { threshold } else { SHORTEST_PAIRED };
         if let Some(most) = shape.most_iterations.filter(|&most| most <= least) {
             return Err(Refusal::TooShort(most));
         }
@@ -141,6 +143,7 @@ impl Plan {
             probation: if shape.may_end_soon { PROBATION } else { early_turn },
             starts_records_early: shape.can_start_early,
             warm_up,
+            narrowest_pair: narrowest_pair(shape),
             widest_pair,
             dense: (12 * shape.operations).clamp(32, 128),
             aligns: ends_anywhere,
@@ -154,7 +157,8 @@ impl Plan {
 
     /// The widths at which a run is short enough for two vectors, from the narrowest.
     pub fn pairs(&self) -> impl Iterator<Item = u32> {
-        iter::successors(Some(NARROWEST_PAIR), |lanes| Some(2 * lanes)).take_while(|&lanes| lanes <= self.widest_pair)
+        iter::successors(Some(self.narrowest_pair), |lanes| Some(2 * lanes))
+            .take_while(|&lanes| lanes <= self.widest_pair)
     }
 
     /// The lanes whose masks are packed into one vector before they become bits.

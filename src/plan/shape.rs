@@ -3,6 +3,9 @@
 use crate::analysis::{Selection, Strategy, Stream};
 use crate::expr::{Graph, Id, Node, Op, Order};
 
+/// The instructions of a plain loop, with its counter and a cast or two.
+const FEW_INSTRUCTIONS: usize = 11;
+
 /// What a plan depends on.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
@@ -14,6 +17,8 @@ pub struct Shape {
     pub operations: u32,
     /// The contests of a scan, or 0 for a screen.
     pub contests: u32,
+    /// Whether the original branches within an iteration, or does much more there than compare and select.
+    pub is_cumbersome: bool,
     /// Whether the original waits in every iteration for a load that depends on the state, as of `a[best]`.
     pub rereads: bool,
     /// The size of the widest records that a stream is a field of, or 0.
@@ -60,6 +65,7 @@ impl Shape {
     /// The shape of an analyzed loop.
     pub fn of(selection: &Selection) -> Self {
         let Selection { graph, model, needs, .. } = selection;
+        let blocks = &selection.body.blocks;
         let tested = graph.cone(selection.strategy.tested());
         let contests = if let Strategy::Scan(scan) = &selection.strategy { &scan.contests[..] } else { &[] };
         let keys = contests.iter().map(|contest| contest.rule.key);
@@ -85,6 +91,8 @@ impl Shape {
             is_emulated: tested.iter().any(|&id| graph.moves(id) && is_emulated(graph, id)),
             record_bytes,
             contests: contests.len() as u32,
+            is_cumbersome: blocks.len() > 1
+                || blocks[0].instructions().count() - blocks[0].phis().count() > FEW_INSTRUCTIONS,
             rereads: model.reads.iter().any(|read| graph.states(read.address) != 0 && read.when == Graph::TRUE),
             can_start_early: selection.can_start_records_early(),
             bytes: needs.streams.iter().map(|stream| stream.step.unsigned_abs() as u32).sum(),

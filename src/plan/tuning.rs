@@ -46,6 +46,11 @@ pub fn block_vectors(shape: Shape, target: Target) -> u32 {
     1 << (BLOCK_INSTRUCTIONS / shape.operations.max(1)).clamp(2, most).ilog2()
 }
 
+/// The fewest lanes in a pair of vectors that beats the original loop.
+pub fn narrowest_pair(shape: Shape) -> u32 {
+    if shape.is_cumbersome || shape.rereads { 4 } else { 8 }
+}
+
 /// The most lanes in a pair of vectors that is a whole run, or 0.
 pub fn widest_pair(shape: Shape, target: Target, lanes: u32) -> u32 {
     let has_min = shape.is_float || target.has_min(shape.widest_bits.next_power_of_two());

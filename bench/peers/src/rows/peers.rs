@@ -61,7 +61,10 @@ impl Bench<'_> {
             figures
                 .push(kernel.name, line(&race(field, kernel, self.length, Data::Random)?, 1.0, peers).chain([inner]));
         }
-        let goals = [(format!("against the fastest {what}"), FASTEST), ("the same on inner keys".into(), FASTEST + 1)];
+        let goals = [
+            (format!("against the fastest {what}"), FASTEST),
+            (format!("the fastest {what}, on inner keys"), FASTEST + 1),
+        ];
         Ok(Section::new(
             figures.with_means(),
             goals.map(|(title, column)| figures.goal(title, column, Some(mean), Some(each))),

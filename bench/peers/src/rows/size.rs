@@ -3,7 +3,7 @@
 use super::Bench;
 use crate::assembly::belongs_to;
 use crate::kernels::CORE;
-use crate::report::{Figures, Goal, Section, Unit};
+use crate::report::{Figures, Goal, Section, Unit, geometric_mean};
 use crate::tools::{AVX2, Compiler, output};
 use anyhow::Result;
 use std::process::Command;
@@ -51,14 +51,23 @@ impl Bench<'_> {
                 row.1.extend(sizes.map(Some));
             }
         }
-        let most = figures.column(1).max_by(|one, other| one.1.total_cmp(&other.1));
-        let mean = Unit::Count.show(figures.mean(1));
-        let plain = Goal {
-            what: "code size of a plain loop".into(),
-            target: "each under 1024 bytes".into(),
-            reached: most.map_or("not measured".into(), |(name, most)| format!("{mean}, most {most} (`{name}`)")),
-            is_met: most.map(|most| most.1 < 1024.0),
+        let under_limit = |what: &str, sizes: Vec<(&str, f64)>| {
+            let mean = Unit::Count.show(geometric_mean(sizes.iter().map(|size| size.1)));
+            let within = sizes.iter().filter(|size| size.1 < 1024.0).count();
+            let most = sizes.iter().max_by(|one, other| one.1.total_cmp(&other.1));
+            let reached = |(name, most): &(&str, f64)| {
+                format!("{mean}, most {most} (`{name}`); {within} of {} within", sizes.len())
+            };
+            Goal {
+                what: what.into(),
+                target: "each under 1024 bytes".into(),
+                reached: most.map_or("not measured".into(), reached),
+                is_met: most.map(|_| within == sizes.len()),
+            }
         };
+        let growth = figures.column(1).zip(figures.column(0)).map(|(after, before)| (after.0, after.1 - before.1));
+        let whole = under_limit("code size of a plain loop", figures.column(1).collect());
+        let grown = under_limit("the same less stock's", growth.collect());
         let profiled = self.added_with_profile();
         let profiled = self.unless_missing("a profile, which takes libclang-rt-22-dev", profiled);
         let added: Option<f64> = profiled.as_ref().map(|figures| figures.column(1).skip(1).map(|entry| entry.1).sum());
@@ -69,6 +78,6 @@ impl Bench<'_> {
             is_met: added.map(|added| added <= 0.0),
         };
         let profiled = profiled.map(|figures| format!("\n{}", figures.table())).unwrap_or_default();
-        Ok(Section::new(format!("{}{profiled}", figures.table()), [plain, cold]))
+        Ok(Section::new(format!("{}{profiled}", figures.table()), [whole, grown, cold]))
     }
 }
