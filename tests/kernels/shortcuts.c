@@ -104,6 +104,8 @@ static void bytes(uint8_t *a, long early, long late) {
   assert(both_ends(a, LONG) == early * 10000 + late + 1);
   a[late + 1] = 9;
   assert(darkest_before_nine(a, LONG) == -late - 1);
+  memset(a, 50, LONG), a[early] = 255, a[late] = 0;
+  assert(both_ends(a, LONG) == late * 10000 + early);
   memset(a, 50, LONG), a[early] = a[late] = 127, a[late + 1] = 126;
   assert(last_loudest((int8_t *)a, LONG) == late);
 }
@@ -131,6 +133,8 @@ static void floats(float *a, long n, long early) {
   assert(first_highest(a, n, -5) == -5 && last_lowest(a, n, INFINITY) == INFINITY);
   FILL(a, n, 1), a[early] = -7, a[n - 2] = 7;
   assert(first_highest(a, n, 0) == 7 && last_lowest(a, n, 0) == -7 && furthest_from_zero(a, n) == -7);
+  a[early] = 7;
+  assert(sum_after_last_nan(a, a, n) == early);
   FILL(a, n, -INFINITY), a[early] = NAN;
   assert(after_last_nan(a, n) == early + 1 && sum_after_last_nan(a, a, n) == early + 1);
 }
