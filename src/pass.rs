@@ -1,11 +1,12 @@
 //! The pass: analysis, plan and emission, in that order. The plugin and the binary both run it.
 
-use crate::analysis::{self, Refusal, Selection, Strategy};
+use crate::analysis::{self, Refusal, Selection, Strategy, Tangle};
 use crate::emit::{self, Prepared, flow::REWRITTEN};
-use crate::llvm::{Loop, Options, Stage, Unit};
+use crate::llvm::{Block, Loop, Options, Stage, Unit};
 use crate::plan::{Plan, Shape};
 use crate::report::{Finding, Kind, Verdict};
 use crate::target::Target;
+use std::cell::LazyCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// What one run did to one function.
@@ -21,6 +22,7 @@ pub struct Outcome {
 pub fn run(unit: &Unit, stage: Stage, options: Options) -> Outcome {
     let mut outcome = Outcome::default();
     if options.loops && stage != Stage::AfterVectorizers {
+        untangle_loops(unit, stage, &mut outcome);
         rewrite_loops(unit, stage, &mut outcome);
     }
     if options.chains {
@@ -71,18 +73,69 @@ fn plan(unit: &Unit, subject: Loop) -> Option<Result<(Selection<'_>, Plan), Refu
     })
 }
 
+/// Whether variables may still live in stack slots, which must be promoted before a loop can be judged.
+fn is_unoptimized(unit: &Unit, stage: Stage) -> bool {
+    stage == Stage::Named && unit.has_promotable_slots()
+}
+
+fn refused(refusal: Refusal) -> Verdict {
+    Verdict::Refused { reason: refusal.to_string() }
+}
+
+/// Untangles the loops at `indexes` among all, where they are selecting tangles, and returns their headers.
+fn untangle(unit: &Unit, promotes: bool, indexes: &[usize]) -> Vec<Option<Block>> {
+    if promotes {
+        unit.promote_slots();
+    }
+    let loops = unit.loops();
+    let tangles: Vec<Option<Tangle>> = indexes.iter().map(|&index| Tangle::selecting(unit, loops[index])).collect();
+    tangles.iter().flatten().for_each(emit::untangle);
+    unit.invalidate();
+    tangles.into_iter().map(|tangle| Some(tangle?.header)).collect()
+}
+
+/// Makes plain loops of those with a `continue` that can then be rewritten, which is tried on a copy.
+fn untangle_loops(unit: &Unit, stage: Stage, outcome: &mut Outcome) {
+    let (loops, promotes) = (unit.loops(), LazyCell::new(|| is_unoptimized(unit, stage)));
+    let is_tangle = |&index: &usize| match *promotes {
+        true => Tangle::of(unit, loops[index], |_| true).is_some(),
+        false => Tangle::selecting(unit, loops[index]).is_some(),
+    };
+    let tangled: Vec<usize> = (0..loops.len()).filter(is_tangle).collect();
+    if tangled.is_empty() {
+        return;
+    }
+    let mut accepted = Vec::new();
+    unit.with_copy(&mut |copy| {
+        for (&index, header) in tangled.iter().zip(untangle(copy, *promotes, &tangled)) {
+            match header.and_then(|header| plan(copy, copy.loops_around(header).next()?)) {
+                Some(Ok(_)) => accepted.push(index),
+                Some(Err(refusal)) => {
+                    let (header, location) = (loops[index].header(), loops[index].location());
+                    outcome.findings.push(Finding::announce(unit, Kind::Loop, header, location, refused(refusal)));
+                }
+                None => {}
+            }
+        }
+    });
+    if !accepted.is_empty() {
+        unit.prepare_to_change();
+        untangle(unit, *promotes, &accepted);
+        outcome.changed = true;
+    }
+}
+
 /// The loops go through each step together, because emission invalidates LLVM's analyses, and computing them again
 /// for each loop would take quadratic time.
 fn rewrite_loops(unit: &Unit, stage: Stage, outcome: &mut Outcome) {
     let mut announce = |subject: Loop, verdict: Verdict| {
         outcome.findings.push(Finding::announce(unit, Kind::Loop, subject.header(), subject.location(), verdict));
     };
-    let refused = |refusal: Refusal| Verdict::Refused { reason: refusal.to_string() };
     // Nothing is touched until a loop is known to be accepted.
     let loops = unit.loops();
     let judge = |unit: &Unit| unit.loops().into_iter().map(|subject| Some(plan(unit, subject)?.map(drop))).collect();
     let mut verdicts: Vec<Option<Result<(), Refusal>>> = Vec::new();
-    let is_unoptimized = stage == Stage::Named && !loops.is_empty() && unit.has_promotable_slots();
+    let is_unoptimized = !loops.is_empty() && is_unoptimized(unit, stage);
     if is_unoptimized {
         unit.with_copy(&mut |copy| {
             copy.promote_slots();

@@ -89,6 +89,24 @@ fn other_spellings_are_rewritten_and_behave_alike() {
 }
 
 #[test]
+fn a_continue_that_is_a_back_edge_is_taken() {
+    assert_strategies("continues.c", &TARGETS, 4, &[], &[]);
+    assert_strategies("continues.rs", &TARGETS[..2], 5, &[], &[]);
+    let shell = Shell::new();
+    for target in [TARGETS[0], "--quick --target aarch64-linux-gnu"] {
+        shell.ok(&format!("argvec check {target} $ROOT/tests/kernels/continues.c"));
+    }
+    shell.ok("argvec check --quick $ROOT/tests/kernels/continues.rs");
+    for level in ["-O3", "-O0 -Xclang -disable-O0-optnone"] {
+        shell.ok(&format!(
+            "clang {level} -emit-llvm -c $ROOT/tests/kernels/continues.c; argvec check --quick continues.bc"
+        ));
+        let found = loops(&shell, "continues.bc", "");
+        assert_eq!(found.iter().filter(|finding| finding.is_rewritten()).count(), 4, "{level}: {found:?}");
+    }
+}
+
+#[test]
 fn finished_and_unoptimized_modules_behave_alike() {
     let shell = Shell::new();
     for (level, least) in [("-O3", 34), ("-O0 -Xclang -disable-O0-optnone", 37)] {

@@ -19,6 +19,7 @@ pub mod rounding;
 mod scan;
 mod screen;
 mod selection;
+mod tangle;
 
 pub use contest::{Bare, Contest, Rule, Tie};
 pub use model::{Body, Bound, Model};
@@ -27,6 +28,7 @@ pub use overlap::Span;
 pub use refusal::Refusal;
 pub use scan::Scan;
 pub use selection::{Selection, Strategy};
+pub use tangle::Tangle;
 
 use crate::expr::{Graph, Id, Op};
 use crate::llvm::{Loop, Opcode, Unit, Value};

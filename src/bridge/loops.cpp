@@ -7,6 +7,7 @@
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -15,6 +16,7 @@ using namespace llvm;
 extern "C" {
 void ArgvecLoops(ArgvecUnit *Unit, ArgvecList Out) { Out.extend(Unit->get<LoopAnalysis>().getLoopsInPreorder()); }
 bool ArgvecLoopIsInnermost(Loop *L) { return L->isInnermost(); }
+void ArgvecInnerLoops(Loop *L, ArgvecList Out) { Out.extend(L->getSubLoops()); }
 bool ArgvecLoopContains(Loop *L, BasicBlock *Block) { return L->contains(Block); }
 BasicBlock *ArgvecLoopHeader(Loop *L) { return L->getHeader(); }
 BasicBlock *ArgvecLoopLatch(Loop *L) { return L->getLoopLatch(); }
@@ -27,6 +29,8 @@ void ArgvecLoopBlocks(ArgvecUnit *Unit, Loop *L, ArgvecList Out) {
   Order.perform(&Unit->get<LoopAnalysis>());
   Out.extend(Order);
 }
+
+BasicBlock *ArgvecOnlyPredecessor(BasicBlock *Block) { return Block->getSinglePredecessor(); }
 
 BasicBlock *ArgvecImmediateDominator(ArgvecUnit *Unit, BasicBlock *Block) {
   DomTreeNode *Parent = Unit->get<DominatorTreeAnalysis>().getNode(Block)->getIDom();
@@ -51,6 +55,17 @@ void ArgvecAddLoopProperty(Instruction *BackEdge, ArgvecText Name, bool WithValu
   BackEdge->setMetadata(LLVMContext::MD_loop,
                         makePostTransformationMetadata(Context, BackEdge->getMetadata(LLVMContext::MD_loop), {},
                                                        {MDNode::get(Context, Property)}));
+}
+
+// Returns a new block that the `Latches` go through to `Header`, and that has taken over their loop metadata.
+BasicBlock *ArgvecJoinBackEdges(BasicBlock *Header, BasicBlock **Latches, size_t Count) {
+  BasicBlock *Joined = SplitBlockPredecessors(Header, ArrayRef(Latches, Count), ".latch");
+  for (BasicBlock *Latch : ArrayRef(Latches, Count)) {
+    if (MDNode *Properties = Latch->getTerminator()->getMetadata(LLVMContext::MD_loop))
+      Joined->getTerminator()->setMetadata(LLVMContext::MD_loop, Properties);
+    Latch->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
+  }
+  return Joined;
 }
 
 // Gives the loop a preheader, dedicated exits and LCSSA form where that is possible. Analyses stay valid.

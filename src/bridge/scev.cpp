@@ -138,6 +138,15 @@ const SCEV *ArgvecExitCount(ArgvecUnit *Unit, Loop *L, BasicBlock *Exiting) {
   return computed(evolution(Unit).getExitCount(L, Exiting));
 }
 
+// What the recurrence `S` of `L` is in the iteration in which `Exiting` leaves the loop.
+const SCEV *ArgvecScevAtExit(ArgvecUnit *Unit, const SCEV *S, Loop *L, BasicBlock *Exiting) {
+  const auto *Recurrence = dyn_cast<SCEVAddRecExpr>(S);
+  const SCEV *Count = ArgvecExitCount(Unit, L, Exiting);
+  return Recurrence && Recurrence->getLoop() == L && Count
+             ? computed(Recurrence->evaluateAtIteration(Count, evolution(Unit)))
+             : nullptr;
+}
+
 bool ArgvecScevIsExpandable(ArgvecUnit *Unit, const SCEV *S) { return expander(Unit).isSafeToExpand(S); }
 
 Value *ArgvecScevExpand(ArgvecUnit *Unit, const SCEV *S, Instruction *Before) {

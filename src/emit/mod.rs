@@ -20,7 +20,10 @@ mod screen;
 mod search;
 mod sweep;
 mod tracker;
+mod untangle;
 mod window;
+
+pub use untangle::untangle;
 
 use crate::analysis::Selection;
 use crate::expr::{Affine, Node, Step};

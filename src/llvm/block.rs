@@ -8,6 +8,8 @@ use std::iter;
 unsafe extern "C" {
     fn ArgvecCloneBlocks(originals: *const Block, count: usize, before: Block, copies: List);
     fn ArgvecDeleteDeadBlocks(blocks: *const Block, count: usize);
+    fn ArgvecOnlyPredecessor(block: Block) -> LLVMBasicBlockRef;
+    fn ArgvecJoinBackEdges(header: Block, latches: *const Block, count: usize) -> Block;
     fn ArgvecFoldTerminator(block: Block);
     fn ArgvecSimplifyBlock(block: Block);
     fn ArgvecReplacePhiBlock(block: Block, old: Block, new: Block);
@@ -63,6 +65,16 @@ impl Block {
     /// Deletes blocks that only each other can reach.
     pub fn delete_dead(blocks: &[Self]) {
         unsafe { ArgvecDeleteDeadBlocks(blocks.as_ptr(), blocks.len()) }
+    }
+
+    /// The block that this one's only incoming edge starts in.
+    pub fn only_predecessor(self) -> Option<Self> {
+        ffi::optional(Self, unsafe { ArgvecOnlyPredecessor(self) })
+    }
+
+    /// Sends the edges from `latches`, which end in plain branches or switches, through one new block.
+    pub fn join_back_edges(self, latches: &[Self]) -> Self {
+        unsafe { ArgvecJoinBackEdges(self, latches.as_ptr(), latches.len()) }
     }
 
     /// Turns a branch on a constant into a jump.

@@ -8,6 +8,7 @@ use std::ffi::c_void;
 unsafe extern "C" {
     fn ArgvecLoops(unit: &Unit, loops: List);
     fn ArgvecLoopIsInnermost(subject: Loop) -> bool;
+    fn ArgvecInnerLoops(subject: Loop, loops: List);
     fn ArgvecLoopContains(subject: Loop, block: Block) -> bool;
     fn ArgvecLoopHeader(subject: Loop) -> Block;
     fn ArgvecLoopLatch(subject: Loop) -> LLVMBasicBlockRef;
@@ -60,6 +61,11 @@ impl Loop {
     /// Whether `value` is an instruction of the loop.
     pub fn defines(self, value: Value) -> bool {
         value.block().is_some_and(|block| self.contains(block))
+    }
+
+    /// The loops right inside it.
+    pub fn inner_loops(self) -> Vec<Self> {
+        ffi::collect(Self, |list| unsafe { ArgvecInnerLoops(self, list) })
     }
 
     /// The block that every iteration starts in.

@@ -11,6 +11,7 @@ unsafe extern "C" {
     fn ArgvecScevIsInvariant(unit: &Unit, scev: Scev, subject: Loop) -> bool;
     fn ArgvecScevConstant(scev: Scev) -> LLVMValueRef;
     fn ArgvecScevConstantTerm(scev: Scev) -> *mut c_void;
+    fn ArgvecScevAtExit(unit: &Unit, scev: Scev, subject: Loop, exiting: Block) -> *mut c_void;
     fn ArgvecScevPlus(unit: &Unit, scev: Scev, offset: i64) -> Scev;
     fn ArgvecScevAffine(unit: &Unit, scev: Scev, subject: Loop, start: &mut Scev, step: &mut Scev) -> bool;
     fn ArgvecScevAssumeAffine(unit: &Unit, scev: Scev, subject: Loop, predicates: List) -> *mut c_void;
@@ -131,6 +132,11 @@ impl Unit {
     /// Whether the iteration in which `exiting` first leaves the loop is known before the loop starts.
     pub fn is_counted_exit(&self, subject: Loop, exiting: Block) -> bool {
         !unsafe { ArgvecExitCount(self, subject, exiting) }.is_null()
+    }
+
+    /// What a counter of `subject` is when `exiting` leaves the loop, in terms of what is known before the loop.
+    pub fn value_at_exit(&self, scev: Scev, subject: Loop, exiting: Block) -> Option<Scev> {
+        ffi::optional(Scev, unsafe { ArgvecScevAtExit(self, scev, subject, exiting) })
     }
 
     /// Whether computing `scev` cannot trap.

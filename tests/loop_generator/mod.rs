@@ -46,6 +46,8 @@ pub struct Spec {
     fields: (usize, usize),
     counter: Counter,
     first: i64,
+    /// Whether the counter moves on in front of the body, so that each `continue` is a back edge.
+    steps_first: bool,
     key: Key,
     wants_max: bool,
     last_wins: bool,
@@ -72,6 +74,7 @@ impl Spec {
             fields: (fields, rng.usize(..fields)),
             counter: Counter::any(rng),
             first: rng.choice([0, 1, 3]).unwrap(),
+            steps_first: rng.u8(..4) == 0,
             key: if rng.bool() { Key::Element } else { Key::any(rng) },
             wants_max: rng.bool(),
             last_wins: rng.bool(),

@@ -222,17 +222,27 @@ impl Source<'_> {
         let done = self.w.not(&more);
         self.w.leave_if(&done, "exit");
         let index = self.w.cast(if spec.counter == Counter::UpByUnsigned { "zext" } else { "sext" }, &count, "i64");
+        let step = |source: &mut Self| {
+            let w = &mut source.w;
+            let next = w.binary(add, &count, &number(count.ty, 1));
+            w.set(&counter, &next);
+            let (at, power) = (w.get(&pointer), w.get(&state.power));
+            let (at, power) =
+                (w.element("i8", &at.text, "i8", &number("i64", 1)), w.binary("mul", &power, &number("i64", 3)));
+            w.set(&pointer, &val("ptr", at.address));
+            w.set(&state.power, &power);
+        };
+        let again = format!("br label %top, !llvm.loop !{id}");
+        if spec.steps_first {
+            step(self);
+        }
         self.body(&state, &index);
-        self.w.line("br label %next");
+        self.w.line(if spec.steps_first { &again } else { "br label %next" });
         self.w.label("next");
-        let next = self.w.binary(add, &count, &number(count.ty, 1));
-        self.w.set(&counter, &next);
-        let (at, power) = (self.w.get(&pointer), self.w.get(&state.power));
-        let (at, power) =
-            (self.w.element("i8", &at.text, "i8", &number("i64", 1)), self.w.binary("mul", &power, &number("i64", 3)));
-        self.w.set(&pointer, &val("ptr", at.address));
-        self.w.set(&state.power, &power);
-        self.w.line(format!("br label %top, !llvm.loop !{id}"));
+        if !spec.steps_first {
+            step(self);
+        }
+        self.w.line(again);
         self.w.label("exit");
         self.report(&state);
         self.w.line("ret i64 0");
