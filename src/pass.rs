@@ -1,6 +1,6 @@
 //! The pass: analysis, plan and emission, in that order. The plugin and the binary both run it.
 
-use crate::analysis::{self, Refusal, Selection, Strategy, Tangle};
+use crate::analysis::{self, Disguise, Refusal, Selection, Strategy};
 use crate::emit::{self, Prepared, flow::REWRITTEN};
 use crate::llvm::{Block, Loop, Options, Stage, Unit};
 use crate::plan::{Plan, Shape};
@@ -22,7 +22,7 @@ pub struct Outcome {
 pub fn run(unit: &Unit, stage: Stage, options: Options) -> Outcome {
     let mut outcome = Outcome::default();
     if options.loops && stage != Stage::AfterVectorizers {
-        untangle_loops(unit, stage, &mut outcome);
+        unmask_loops(unit, stage, &mut outcome);
         rewrite_loops(unit, stage, &mut outcome);
     }
     if options.chains {
@@ -82,32 +82,30 @@ fn refused(refusal: Refusal) -> Verdict {
     Verdict::Refused { reason: refusal.to_string() }
 }
 
-/// Untangles the loops at `indexes` among all, where they are selecting tangles, and returns their headers.
-fn untangle(unit: &Unit, promotes: bool, indexes: &[usize]) -> Vec<Option<Block>> {
+/// Takes the disguises off the loops at `indexes` among all, and returns the headers of those that had one.
+fn unmask(unit: &Unit, promotes: bool, indexes: &[usize]) -> Vec<Option<Block>> {
     if promotes {
         unit.promote_slots();
     }
     let loops = unit.loops();
-    let tangles: Vec<Option<Tangle>> = indexes.iter().map(|&index| Tangle::selecting(unit, loops[index])).collect();
-    tangles.iter().flatten().for_each(emit::untangle);
+    let find = |&index: &usize| Some((Disguise::of(unit, loops[index], false)?, loops[index].header()));
+    let found: Vec<Option<(Disguise, Block)>> = indexes.iter().map(find).collect();
+    found.iter().flatten().for_each(|(disguise, _)| emit::unmask(disguise));
     unit.invalidate();
-    tangles.into_iter().map(|tangle| Some(tangle?.header)).collect()
+    found.into_iter().map(|found| Some(found?.1)).collect()
 }
 
-/// Makes plain loops of those with a `continue` that can then be rewritten, which is tried on a copy.
-fn untangle_loops(unit: &Unit, stage: Stage, outcome: &mut Outcome) {
+/// Takes the disguises off the loops that can then be rewritten, which is tried on a copy.
+fn unmask_loops(unit: &Unit, stage: Stage, outcome: &mut Outcome) {
     let (loops, promotes) = (unit.loops(), LazyCell::new(|| is_unoptimized(unit, stage)));
-    let is_tangle = |&index: &usize| match *promotes {
-        true => Tangle::of(unit, loops[index], |_| true).is_some(),
-        false => Tangle::selecting(unit, loops[index]).is_some(),
-    };
-    let tangled: Vec<usize> = (0..loops.len()).filter(is_tangle).collect();
-    if tangled.is_empty() {
+    let is_disguised = |&index: &usize| Disguise::of(unit, loops[index], *promotes).is_some();
+    let disguised: Vec<usize> = (0..loops.len()).filter(is_disguised).collect();
+    if disguised.is_empty() {
         return;
     }
     let mut accepted = Vec::new();
     unit.with_copy(&mut |copy| {
-        for (&index, header) in tangled.iter().zip(untangle(copy, *promotes, &tangled)) {
+        for (&index, header) in disguised.iter().zip(unmask(copy, *promotes, &disguised)) {
             match header.and_then(|header| plan(copy, copy.loops_around(header).next()?)) {
                 Some(Ok(_)) => accepted.push(index),
                 Some(Err(refusal)) => {
@@ -120,7 +118,7 @@ fn untangle_loops(unit: &Unit, stage: Stage, outcome: &mut Outcome) {
     });
     if !accepted.is_empty() {
         unit.prepare_to_change();
-        untangle(unit, *promotes, &accepted);
+        unmask(unit, *promotes, &accepted);
         outcome.changed = true;
     }
 }

@@ -107,6 +107,17 @@ fn a_continue_that_is_a_back_edge_is_taken() {
 }
 
 #[test]
+fn inclusive_ranges_options_and_reverse_iterators_are_taken() {
+    assert_strategies("ranges.rs", &TARGETS[..2], 4, &[], &[]);
+    assert_strategies("ranges.cpp", &TARGETS, 2, &["lowest_address"], &[]);
+    let shell = Shell::new();
+    let found = loops(&shell, &format!("{ROOT}/tests/kernels/ranges.ll"), "");
+    let rewritten: Vec<&str> = found.iter().filter(|it| it.is_rewritten()).map(|it| it.function.as_str()).collect();
+    assert_eq!(rewritten, ["inclusive"]);
+    shell.ok("for kernels in $ROOT/tests/kernels/ranges.*; do argvec check --quick $kernels || exit; done");
+}
+
+#[test]
 fn finished_and_unoptimized_modules_behave_alike() {
     let shell = Shell::new();
     for (level, least) in [("-O3", 34), ("-O0 -Xclang -disable-O0-optnone", 37)] {

@@ -181,6 +181,16 @@ fn steering_atoms(graph: &Graph, roots: &[Id]) -> impl Iterator<Item = Id> + use
     graph.atoms(nodes.into_iter().filter(|&id| graph.ty(id).is_bool())).into_iter()
 }
 
+/// A carried value other than the best, and the constant that `fact` says it is.
+fn known_value(graph: &Graph, part: &Part, rule: Rule, (atom, holds): (Id, bool)) -> Option<(Id, Id)> {
+    let (order, outcomes, left, right) = graph.as_compare(atom)?;
+    let (state, constant) = if graph.as_constant(left).is_some() { (right, left) } else { (left, right) };
+    let is_equal =
+        holds && outcomes == Outcomes::EQUAL && order != Order::Float && graph.as_constant(constant).is_some();
+    let is_flag = part.befores.contains(&state) && graph.states(state) & graph.states(rule.best) == 0;
+    (is_equal && is_flag).then_some((state, constant))
+}
+
 /// Proves that `part` follows `rule`.
 pub fn prove(graph: &mut Graph, model: &Model, part: &Part, rule: Rule) -> Option<Contest> {
     let cases = if rule.order == Order::Float { &CASES[..] } else { &CASES[..3] };
@@ -194,7 +204,9 @@ pub fn prove(graph: &mut Graph, model: &Model, part: &Part, rule: Rule) -> Optio
     (0..1u32 << atoms.len()).find_map(|truths| {
         let regular: Vec<(Id, bool)> =
             atoms.iter().enumerate().map(|(bit, &atom)| (atom, truths >> bit & 1 == 1)).collect();
+        let known: Vec<(Id, Id)> = regular.iter().filter_map(|&fact| known_value(graph, part, rule, fact)).collect();
         let roots = graph.assume(&roots, &regular);
+        let roots = if known.is_empty() { roots } else { graph.substitute(&roots, &known) };
         let mut judge = Judge { model, part, rule, regular, bounds: Vec::new() };
         let pick = |graph: &Graph, roots: &[Id]| steering_atoms(graph, roots).find(|&atom| graph.states(atom) == 0);
         let answers = graph.split(&roots, &pick, &mut |graph, roots| judge.judge(graph, roots)).ok()??;

@@ -200,6 +200,14 @@ impl Lifter<'_, '_> {
         if (instruction.is(Opcode::LLVMPHI) || instruction.is_speculatable())
             && let Some(counter) = self.graph.unit.scev(instruction).and_then(|scev| self.graph.affine(scev))
         {
+            // C++ passes a reverse iterator as an integer.
+            if instruction.is(Opcode::LLVMPtrToInt)
+                && instruction.ty().bits() == 64
+                && instruction.operand(0).ty().is_pointer()
+            {
+                let pointer = self.operand(instruction.operand(0));
+                self.graph.pointers.insert(counter, pointer);
+            }
             return counter;
         }
         let lifted = match instruction.opcode() {
@@ -253,6 +261,15 @@ impl Lifter<'_, '_> {
             *order = Order::Either;
         }
         let operands: Vec<Id> = operands.into_iter().map(|operand| self.operand(operand)).collect();
+        // Rust's `Option` has such a tag. As a compare, it tells all the bits of a regular state.
+        if op == Op::Trunc
+            && instruction.ty().is_bool()
+            && instruction.is_unsigned_exact()
+            && !self.graph.moves(operands[0])
+        {
+            let one = self.graph.constant(self.graph.ty(operands[0]), 1);
+            return Some(self.graph.compare(Order::Either, Outcomes::EQUAL, operands[0], one));
+        }
         let result = self.graph.apply(op, instruction.ty(), &operands);
         if super::rounding::is_loose(instruction, op) {
             self.graph.loosely_rounded.insert(result);

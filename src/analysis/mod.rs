@@ -5,7 +5,9 @@ mod body;
 mod candidate;
 mod contest;
 mod demands;
+mod disguise;
 mod exclusive;
+mod inclusive;
 mod lift;
 mod model;
 mod needs;
@@ -22,6 +24,8 @@ mod selection;
 mod tangle;
 
 pub use contest::{Bare, Contest, Rule, Tie};
+pub use disguise::Disguise;
+pub use inclusive::Inclusive;
 pub use model::{Body, Bound, Model};
 pub use needs::{Needs, Stream};
 pub use overlap::Span;

@@ -72,11 +72,6 @@ impl Tangle {
         };
         Some(Self { header, blocks, latches, inner })
     }
-
-    /// The same for a loop in SSA form that may select an extreme.
-    pub fn selecting(unit: &Unit, subject: Loop) -> Option<Self> {
-        Self::of(unit, subject, |blocks| may_select(subject, blocks))
-    }
 }
 
 impl Inner {

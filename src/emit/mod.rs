@@ -20,10 +20,10 @@ mod screen;
 mod search;
 mod sweep;
 mod tracker;
-mod untangle;
+mod unmask;
 mod window;
 
-pub use untangle::untangle;
+pub use unmask::unmask;
 
 use crate::analysis::Selection;
 use crate::expr::{Affine, Node, Step};

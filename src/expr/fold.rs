@@ -257,6 +257,9 @@ impl Graph<'_> {
                     },
                 )
             }
+            (Op::IntToPtr, &[integer]) if ty.is_pointer() && self.pointers.contains_key(&integer) => {
+                self.pointers[&integer]
+            }
             (Op::Trunc | Op::BitCast, &[value]) if self.undoes(op, ty, value) => self.operands(value)[0],
             _ => self.arithmetic(op, ty, operands),
         }

@@ -86,6 +86,8 @@ pub struct Graph<'a> {
     pub no_wrap: Vec<(Id, Id, Order)>,
     /// Float operations that the back end is free to round in more than one way, and what was rebuilt from them.
     pub loosely_rounded: BTreeSet<Id>,
+    /// The pointers that counters of 64 bits were cast from.
+    pub pointers: FxHashMap<Id, Id>,
     entries: Vec<Entry>,
     ids: FxHashMap<(Node, Type), Id>,
 }
@@ -98,8 +100,8 @@ impl<'a> Graph<'a> {
 
     /// A graph with nothing but the two truth values.
     pub fn new(unit: &'a Unit, subject: Loop) -> Self {
-        let (assumed_steps, no_wrap, loosely_rounded, entries, ids) = Default::default();
-        let mut graph = Self { unit, subject, assumed_steps, no_wrap, loosely_rounded, entries, ids };
+        let (assumed_steps, no_wrap, loosely_rounded, pointers, entries, ids) = Default::default();
+        let mut graph = Self { unit, subject, assumed_steps, no_wrap, loosely_rounded, pointers, entries, ids };
         let bit = unit.function().ty().int(1);
         graph.constant(bit, 0);
         graph.constant(bit, 1);

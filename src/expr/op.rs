@@ -128,6 +128,7 @@ pub enum Op {
     UIToFP,
     BitCast,
     PtrToInt,
+    IntToPtr,
     Select,
     /// A pointer plus a number of bytes.
     Offset,
@@ -139,7 +140,7 @@ pub enum Op {
     Intrinsic(&'static str, Option<Value>),
 }
 
-const INSTRUCTIONS: [(Op, Opcode); 30] = {
+const INSTRUCTIONS: [(Op, Opcode); 31] = {
     use Opcode::*;
     [
         (Op::Add, LLVMAdd),
@@ -171,6 +172,7 @@ const INSTRUCTIONS: [(Op, Opcode); 30] = {
         (Op::UIToFP, LLVMUIToFP),
         (Op::BitCast, LLVMBitCast),
         (Op::PtrToInt, LLVMPtrToInt),
+        (Op::IntToPtr, LLVMIntToPtr),
         (Op::Select, LLVMSelect),
     ]
 };

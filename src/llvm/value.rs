@@ -142,6 +142,11 @@ impl Value {
         unsafe { LLVMGetFCmpPredicate(self.0) }.into()
     }
 
+    /// Whether a `trunc` promises to drop only zeros.
+    pub fn is_unsigned_exact(self) -> bool {
+        self.is(Opcode::LLVMTrunc) && unsafe { LLVMGetNUW(self.0) } != 0
+    }
+
     /// Whether an integer compare means the same signed and unsigned.
     pub fn has_same_sign(self) -> bool {
         unsafe { ArgvecHasSameSign(self) }

@@ -1,10 +1,21 @@
-//! Gives a [`Tangle`] one back edge and no inner loop.
+//! Takes a [`Disguise`] off a loop, which then does the same as before.
 
-use crate::analysis::Tangle;
-use crate::llvm::Value;
+use crate::analysis::{Disguise, Inclusive, Tangle};
+use crate::llvm::{Builder, Value};
 
-/// Changes the control flow, so LLVM's analyses must be invalidated afterwards.
-pub fn untangle(Tangle { header, blocks, latches, inner }: &Tangle) {
+/// LLVM's analyses must be invalidated afterwards.
+pub fn unmask(disguise: &Disguise) {
+    match disguise {
+        Disguise::Tangle(tangle) => untangle(tangle),
+        &Disguise::Inclusive(Inclusive { phi, next, step }) => {
+            next.replace_with(Builder::before(next, next.location()).add(phi, phi.ty().constant(step)));
+            Value::delete_unused(&[next]);
+        }
+    }
+}
+
+/// Gives a loop one back edge and no inner loop.
+fn untangle(Tangle { header, blocks, latches, inner }: &Tangle) {
     let mut latches = latches.clone();
     if let Some(inner) = inner {
         let exit_values: Vec<Value> = inner.exit_values.iter().map(|pair| pair.0).collect();
