@@ -90,7 +90,7 @@ fn unmask(unit: &Unit, promotes: bool, indexes: &[usize]) -> Vec<Option<Block>> 
     let loops = unit.loops();
     let find = |&index: &usize| Some((Disguise::of(unit, loops[index], false)?, loops[index].header()));
     let found: Vec<Option<(Disguise, Block)>> = indexes.iter().map(find).collect();
-    found.iter().flatten().for_each(|(disguise, _)| emit::unmask(disguise));
+    emit::unmask(found.iter().flatten().map(|(disguise, _)| disguise));
     unit.invalidate();
     found.into_iter().map(|found| Some(found?.1)).collect()
 }
