@@ -114,6 +114,11 @@ impl Target {
         self.min_cost(Order::Signed, bits) <= 2
     }
 
+    /// Whether a min of 64-bit integers is one instruction.
+    pub fn has_native_long_min(&self) -> bool {
+        self.min_cost(Order::Signed, 64) <= 1
+    }
+
     /// The cost of a min or max of two vectors.
     pub fn min_cost(&self, order: Order, bits: u32) -> u32 {
         match order {

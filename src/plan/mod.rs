@@ -93,7 +93,7 @@ impl Plan {
             return Err(Refusal::Sanitized);
         }
         // The CPUs that have a 64-bit min have the rest too.
-        if shape.is_emulated && target.min_cost(Order::Signed, 64) > 1 {
+        if shape.is_emulated && !target.has_native_long_min() {
             return Err(Refusal::Unprofitable);
         }
         let lanes = target.vector_bits / shape.widest_bits.next_power_of_two();
@@ -167,7 +167,7 @@ impl Plan {
             // Packing is cheap only within 128 bits.
             128 => 16,
             // With AVX-512 the back end would join the keys too, into wider vectors than the function prefers.
-            _ if self.target.min_cost(Order::Signed, 64) == 1 => 1,
+            _ if self.target.has_native_long_min() => 1,
             _ => 8,
         })
     }
