@@ -38,8 +38,8 @@ fn compile_bridge() -> io::Result<()> {
         .opt_level(1)
         .files(sources)
         .compile("argvec_bridge");
-    println!("cargo::rerun-if-changed=src/check/runner.c");
-    cc::Build::new().opt_level(2).file("src/check/runner.c").compile("argvec_runner");
+    println!("cargo::rerun-if-changed=src/tool/check/runner.c");
+    cc::Build::new().opt_level(2).file("src/tool/check/runner.c").compile("argvec_runner");
     Ok(())
 }
 

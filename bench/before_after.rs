@@ -1,8 +1,8 @@
 //! Times the core kernels as stock LLVM compiles them, and with the pass, for this machine's CPU.
 
-use argvec::bench::{Bench, Data, Side};
-use argvec::check::{Effort, Settings};
-use argvec::input::{self, Input, Request};
+use argvec::tool::bench::{Bench, Data, Side};
+use argvec::tool::check::{Effort, Settings};
+use argvec::tool::input::{self, Input, Request};
 use criterion::{BenchmarkId, Criterion, Throughput};
 use inkwell::{context::Context, targets::TargetMachine};
 use std::time::Duration;

@@ -1,17 +1,15 @@
 //! A vectorizer for loops that select a minimum or maximum, and for chains of adjacent loads and stores.
 
 pub mod analysis;
-pub mod bench;
 pub mod chains;
-pub mod check;
 pub mod emit;
 pub mod expr;
-pub mod input;
 pub mod llvm;
 pub mod pass;
 pub mod plan;
 pub mod report;
 pub mod target;
+pub mod tool;
 
 // Only the plugin goes without LLVM; `build.rs` cannot add it to unit tests.
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! The `argvec` command.
 
+#[path = "tool/cli/mod.rs"]
 mod cli;
 
 fn main() -> std::process::ExitCode {

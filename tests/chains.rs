@@ -2,10 +2,10 @@
 
 mod tools;
 
-use argvec::check::{self, Effort, Settings};
-use argvec::input::{self, Input, Request};
 use argvec::llvm::run_pipeline;
 use argvec::report::Finding;
+use argvec::tool::check::{self, Effort, Settings};
+use argvec::tool::input::{self, Input, Request};
 use inkwell::{context::Context, passes::PassBuilderOptions};
 use std::collections::BTreeSet;
 use tools::{ROOT, Shell};

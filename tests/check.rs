@@ -2,8 +2,8 @@
 
 mod tools;
 
-use argvec::check::{self, Checked, Effort, Settings, Verdict};
-use argvec::input::{self, Request};
+use argvec::tool::check::{self, Checked, Effort, Settings, Verdict};
+use argvec::tool::input::{self, Request};
 use inkwell::context::Context;
 use tools::ROOT;
 

@@ -5,9 +5,9 @@
 
 mod loop_generator;
 
-use argvec::check::{self, Effort, Settings};
-use argvec::input::{self, Request};
 use argvec::report::Verdict;
+use argvec::tool::check::{self, Effort, Settings};
+use argvec::tool::input::{self, Request};
 use inkwell::{context::Context, passes::PassBuilderOptions};
 use loop_generator::Spec;
 use std::ops::Range;

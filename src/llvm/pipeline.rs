@@ -128,7 +128,7 @@ extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::input;
+    use crate::tool::input;
     use inkwell::context::Context;
 
     #[test]

@@ -6,9 +6,9 @@ mod ir;
 mod merges;
 mod scans;
 
-use argvec::check::{self, Effort, Element, Hint, Settings, Verdict};
-use argvec::input::{self, Request};
 use argvec::llvm::run_pipeline;
+use argvec::tool::check::{self, Effort, Element, Hint, Settings, Verdict};
+use argvec::tool::input::{self, Request};
 use fastrand::Rng;
 use inkwell::{context::Context, passes::PassBuilderOptions};
 use ir::{Body, Lane};

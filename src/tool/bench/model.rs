@@ -3,8 +3,8 @@
 //! The model has no caches and no mispredicted branches. The emulator's own time is never looked at.
 
 use super::{Figures, Side};
-use crate::check::program::TIMED_SECTION;
-use crate::check::{Error, runner::Runner};
+use crate::tool::check::program::TIMED_SECTION;
+use crate::tool::check::{Error, runner::Runner};
 use inkwell::targets::TargetMachine;
 use std::collections::HashMap;
 use std::io::{self, Seek, SeekFrom};

@@ -1,22 +1,22 @@
 //! Times what stock LLVM makes of a function against what it makes with the pass.
 //!
-//! It uses the machinery of [`crate::check`]: the same guessed arguments, and the same child process.
+//! It uses the machinery of [`crate::tool::check`]: the same guessed arguments, and the same child process.
 
 mod model;
 mod plot;
 mod timing;
 
-pub use crate::check::protocol::Side;
+pub use crate::tool::check::protocol::Side;
 pub use plot::plot;
 
-use crate::check::input::{Recipe, Way};
-use crate::check::program::{Program, Sources, Subject};
-use crate::check::runner::Runner;
-use crate::check::values::Theme;
-use crate::check::{self, Effort, Error, Report, Settings, Verdict, isolate, lift, trial, ways};
-use crate::input::Input;
 use crate::llvm::harness::{Symbol, Visibility, Whole};
 use crate::llvm::run_pipeline;
+use crate::tool::check::input::{Recipe, Way};
+use crate::tool::check::program::{Program, Sources, Subject};
+use crate::tool::check::runner::Runner;
+use crate::tool::check::values::Theme;
+use crate::tool::check::{self, Effort, Error, Report, Settings, Verdict, isolate, lift, trial, ways};
+use crate::tool::input::Input;
 use inkwell::{module::Module, passes::PassBuilderOptions};
 use model::Model;
 use serde::Serialize;

@@ -10,7 +10,7 @@ mod output;
 mod plugin_path;
 mod rewrite;
 
-use argvec::input::Request;
+use argvec::tool::input::Request;
 use clap::{CommandFactory, FromArgMatches, Parser};
 use std::ffi::OsString;
 use std::io::{self, Write};

@@ -2,7 +2,7 @@
 
 use super::{InputArgs, fatal, output};
 use anyhow::{Result, anyhow};
-use argvec::{input, llvm, report::Finding};
+use argvec::{llvm, report::Finding, tool::input};
 use std::process::ExitCode;
 
 /// Lists every candidate: what was recognized and how it is rewritten, or why it is not

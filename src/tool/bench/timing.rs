@@ -1,7 +1,7 @@
 //! Turns interleaved samples into a speed-up and its spread.
 
 use super::{Figures, Side};
-use crate::check::Error;
+use crate::tool::check::Error;
 use std::time::Duration;
 
 /// How long a sample lasts at least: long for the clock, short for the scheduler.

@@ -42,8 +42,8 @@ fn unpack_into(folder: &Path) -> Result<PathBuf> {
     // SAFETY: `build.rs` defines the two as that many constant bytes.
     let plugin = unsafe { slice::from_raw_parts((&raw const ARGVEC_PLUGIN).cast::<u8>(), ARGVEC_PLUGIN_SIZE) };
     let fill = |text: &str| text.replace("@LLVM@", env!("ARGVEC_LLVM")).replace("@VERSION@", env!("CARGO_PKG_VERSION"));
-    let config = fill(include_str!("../../packaging/argvecConfig.cmake.in"));
-    let version = fill(include_str!("../../packaging/argvecConfigVersion.cmake.in"));
+    let config = fill(include_str!("../../../packaging/argvecConfig.cmake.in"));
+    let version = fill(include_str!("../../../packaging/argvecConfigVersion.cmake.in"));
     let files = [
         (PLUGIN, plugin),
         ("argvecConfig.cmake", config.as_bytes()),

@@ -3,8 +3,8 @@
 use super::check::{NOT_EXERCISED, NOTHING_REWRITTEN, Selection, Summary};
 use super::{InputArgs, complain, output};
 use anyhow::{Context as _, Result, anyhow, ensure};
-use argvec::bench::{self, Bench, Data, Row, Table};
-use argvec::{input, llvm};
+use argvec::tool::bench::{self, Bench, Data, Row, Table};
+use argvec::{llvm, tool::input};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use inkwell::context::Context;
 use std::{path::PathBuf, process::ExitCode};

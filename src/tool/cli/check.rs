@@ -2,9 +2,9 @@
 
 use super::{InputArgs, output};
 use anyhow::{Context as _, Result, bail, ensure};
-use argvec::check::{self, Effort, Hint, Report, Settings};
-use argvec::input::{self, Input, Request};
 use argvec::llvm;
+use argvec::tool::check::{self, Effort, Hint, Report, Settings};
+use argvec::tool::input::{self, Input, Request};
 use inkwell::{context::Context, module::Module};
 use serde::Serialize;
 use std::{path::PathBuf, process::ExitCode};

@@ -2,7 +2,7 @@
 
 use super::{TargetArgs, complain, fatal, output};
 use anyhow::{Result, anyhow, ensure};
-use argvec::{analysis::Refusal, input, llvm, report::Verdict};
+use argvec::{analysis::Refusal, llvm, report::Verdict, tool::input};
 use std::{path::PathBuf, process::ExitCode};
 
 /// Rewrites a module of LLVM IR
