@@ -175,3 +175,35 @@ fn cheap_code_generation_reads_no_more_than_the_ir() {
         assert!(is_same(&format!("float @f(ptr %a, float %x) {cpu}"), [&chooses("load volatile"), body]));
     }
 }
+
+#[test]
+fn outlined_code_is_part_of_the_new_code() {
+    let original = "define void @f(ptr noalias %a, ptr noalias %to, i32 range(i32 0, 2) %mode) {
+        %x = load i64, ptr %a, align 1
+        store i64 %x, ptr %to, align 1
+        ret void }";
+    let outlined = r#"define void @f(ptr %a, ptr %to, i32 %mode) {
+        %slot = alloca i64
+        call void @f.argvec(ptr %a, ptr %to, i32 %mode, ptr %slot)
+        %x = load i64, ptr %slot
+        store i64 %x, ptr %to, align 1
+        ret void }
+        define private void @f.argvec(ptr %a, ptr %to, i32 %mode, ptr %slot) noinline "argvec-outlined" {
+        %x = load i64, ptr %a, align 1
+        store i64 %x, ptr %slot
+        %is_wide = icmp eq i32 %mode, 1
+        br i1 %is_wide, label %wide, label %done
+        wide: %v = load <2 x i32>, ptr %a, align 1
+        store <2 x i32> %v, ptr %slot
+        br label %done
+        done: ret void }"#;
+    for (part, changed, verdict) in [
+        ("", "", "f: same"),
+        ("%mode, 1", "%mode, 2", "the vector code never ran"),
+        ("%v, ptr %slot", "%v, ptr %a, align 1", "writes a byte that the original does not"),
+    ] {
+        let other = outlined.replace(part, changed);
+        let report = &compare("f.ll", [original, &other], None, Effort::Quick)[0];
+        assert!(report.to_string().contains(verdict), "{report}");
+    }
+}

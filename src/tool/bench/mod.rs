@@ -124,7 +124,11 @@ fn expose(module: &Module, reports: &[Report]) -> Vec<String> {
     let exposed = names.iter().filter_map(|name| whole.symbol(name)).chain(variables);
     exposed.for_each(|symbol| symbol.set_visibility(Visibility::Exported));
     // What is not timed need not be optimized, and the pipelines drop it once nothing outside can call it.
-    let used: HashSet<_> = names.iter().filter_map(|name| whole.symbol(name)).flat_map(check::with_callees).collect();
+    let used: HashSet<_> = names
+        .iter()
+        .filter_map(|name| whole.symbol(name))
+        .flat_map(|function| check::sites::with_callees(function, |_| true))
+        .collect();
     let unused = whole.definitions().filter(|function| !used.contains(function));
     unused.for_each(|function| function.set_visibility(Visibility::Internal));
     names

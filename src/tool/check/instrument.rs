@@ -21,8 +21,8 @@ fn import(module: Whole, name: &str) -> Value {
     module.variable(name, module.word().int(8)).0
 }
 
-/// Ends the input at every call out of the module, and wherever the code traps.
-pub fn seal(module: Whole) {
+/// Ends the input at every call out of the module, wherever the code traps, and at assembly that is not trusted.
+pub fn seal(module: Whole, is_trusted: impl Fn(Symbol) -> bool) {
     let functions = module.functions();
     for function in module.definitions() {
         // Code that reports and stops has effects that this denies.
@@ -33,7 +33,9 @@ pub fn seal(module: Whole) {
                 stop_before(module, instruction, End::Undefined);
             } else if instruction.intrinsic().is_some_and(|name| traps(&name)) {
                 stop_before(module, instruction, End::Aborted);
-            } else if harness::called(instruction).is_some_and(|(callee, _)| harness::is_assembly(callee)) {
+            } else if harness::called(instruction).is_some_and(|(callee, _)| harness::is_assembly(callee))
+                && !is_trusted(function)
+            {
                 stop_before(module, instruction, End::Escaped);
             }
         }

@@ -22,7 +22,7 @@ pub(crate) mod protocol;
 pub(crate) mod runner;
 mod shape;
 mod show;
-mod sites;
+pub(crate) mod sites;
 pub(crate) mod trial;
 pub(crate) mod values;
 mod verdict;
@@ -33,13 +33,13 @@ pub use plan::Effort;
 pub use shape::Element;
 pub use verdict::{Error, Report, Verdict};
 
-use crate::llvm::harness::{self, Symbol, Whole};
+use crate::llvm::harness::{Symbol, Whole};
 use crate::{llvm, report};
 use inkwell::{module::Module, targets::TargetMachine};
 use plan::Landmarks;
 use program::{Program, Sources};
-use sites::Site;
-use std::collections::{HashMap, HashSet};
+use sites::{Site, Snapshot};
+use std::collections::HashMap;
 use trial::Trial;
 
 /// What to check, and how hard.
@@ -90,7 +90,9 @@ pub fn compare<'ctx>(
         let public = ours.definitions().filter(|function| !function.is_local());
         names = public.map(Symbol::name).filter(|name| defined(theirs, name).is_ok()).collect();
     }
-    let sites = |name: String| Ok((name.clone(), sites::of_stranger(defined(ours, &name)?, defined(theirs, &name)?)));
+    let sites = |name: String| {
+        Ok((name.clone(), Vec::from_iter(sites::of_stranger(defined(ours, &name)?, defined(theirs, &name)?))))
+    };
     let functions = names.into_iter().map(sites).collect::<Result<Vec<_>, Error>>()?;
     [&original, &other].into_iter().for_each(isolate::name_symbols);
     run(
@@ -106,31 +108,19 @@ fn defined(module: Whole, name: &str) -> Result<Symbol, Error> {
     function.ok_or_else(|| Error::NoFunction(name.to_owned()))
 }
 
-/// `function` and all that it calls, directly or not.
-pub(crate) fn with_callees(function: Symbol) -> Vec<Symbol> {
-    let (mut all, mut seen, mut next) = (vec![function], HashSet::from([function]), 0);
-    while let Some(&caller) = all.get(next) {
-        let callees = caller.instructions().filter_map(harness::called).filter_map(|(callee, _)| Symbol::of(callee));
-        all.extend(callees.filter(|&callee| callee.is_function() && seen.insert(callee)));
-        next += 1;
-    }
-    all
-}
-
 fn check_whole(module: &Module, machine: &TargetMachine, settings: &Settings) -> Result<Checked, Error> {
     program::foreign_architecture(machine)?;
     let original = module.clone();
     isolate::name_symbols(&original);
     let rewritten = original.clone();
     let whole = Whole::of(&rewritten);
-    let accesses = |function| (function, sites::accesses(function).collect());
-    let old: HashMap<Symbol, HashSet<_>> = whole.functions().into_iter().map(accesses).collect();
+    let old: HashMap<_, _> = whole.definitions().map(|function| (function.name(), Snapshot::of(function))).collect();
     let findings = llvm::run_pipeline(&rewritten, Some(machine), "argvec").map_err(Error::Build)?;
     rewritten.verify().map_err(|cause| Error::Invalid(cause.to_string()))?;
 
     let mut own: HashMap<String, Landmarks> = HashMap::new();
     let mut names = settings.functions.clone();
-    for finding in &findings {
+    for finding in findings.iter().filter(|finding| old.contains_key(&finding.function)) {
         if let report::Verdict::Rewritten { lanes, boundaries, .. } = &finding.verdict {
             if settings.functions.is_empty() && !own.contains_key(&finding.function) {
                 names.push(finding.function.clone());
@@ -144,9 +134,9 @@ fn check_whole(module: &Module, machine: &TargetMachine, settings: &Settings) ->
     for name in &names {
         // A function that is not rewritten itself stands for the rewritten ones that it calls.
         let function = defined(whole, name)?;
-        let mut members = if own.contains_key(name) { vec![function] } else { with_callees(function) };
+        let mut members = if own.contains_key(name) { vec![function] } else { sites::with_callees(function, |_| true) };
         members.retain(|member| own.contains_key(&member.name()));
-        let sites: Vec<Site> = members.iter().flat_map(|&member| sites::of_rewrite(member, &old[&member])).collect();
+        let sites: Vec<Site> = members.iter().flat_map(|&member| old[&member.name()].sites(member)).collect();
         let all: &mut Landmarks = landmarks.entry(name.clone()).or_default();
         for Landmarks { lanes, boundaries } in members.iter().map(|member| &own[&member.name()]) {
             all.lanes.extend(lanes);

@@ -3,7 +3,7 @@
 use super::protocol::Side;
 use super::runner::{Arena, MOST_SITES, Runner};
 use super::shape::Shape;
-use super::sites::Site;
+use super::sites::{self, Site};
 use super::{Effort, Error, Settings, hints, infer, instrument, isolate};
 use crate::llvm::harness::{self, Symbol, Whole};
 use crate::llvm::{Opcode, Value};
@@ -69,7 +69,7 @@ fn depends_on_level(function: Symbol) -> bool {
     function.instructions().any(loose)
 }
 
-/// At the quick level only the functions named in `fixed` are optimized.
+/// At the quick level only the functions named in `fixed`, and their outlined parts, are optimized.
 fn compile(
     module: &Module,
     machine: &TargetMachine,
@@ -78,7 +78,10 @@ fn compile(
 ) -> Result<Vec<u8>, Error> {
     let mut level = OptimizationLevel::Default;
     if effort == Effort::Quick {
-        let free = Whole::of(module).definitions().filter(|function| !fixed.contains(&function.name()));
+        let whole = Whole::of(module);
+        let roots = fixed.iter().filter_map(|name| whole.symbol(name));
+        let optimized: HashSet<Symbol> = roots.flat_map(|root| sites::with_callees(root, sites::is_outlined)).collect();
+        let free = whole.definitions().filter(|function| !optimized.contains(function));
         level = if fixed.is_empty() { OptimizationLevel::None } else { level };
         let conflicts = |function: &Symbol| {
             ["optsize", "minsize", "alwaysinline"].iter().any(|name| function.0.has_attribute(name))
@@ -159,12 +162,14 @@ impl Sources<'_, '_> {
     ) -> Result<(), Error> {
         let is_timed = self.others.len() > 1 && side != Side::Traced;
         let cells = isolate::redirect(module, variables);
-        instrument::seal(module);
+        // The pass may add a function that asks the CPU what it has.
+        let original = Whole::of(&self.original);
+        instrument::seal(module, |function| self.are_twins && original.symbol(&function.name()).is_none());
         for function in module.definitions() {
             if side == Side::Traced {
                 instrument::trace(module, function);
             } else if !is_timed {
-                instrument::watch(module, function, Whole::of(&self.original).symbol(&function.name()));
+                instrument::watch(module, function, original.symbol(&function.name()));
             }
         }
         let mut entries = Vec::new();

@@ -1,10 +1,11 @@
 //! Finds the code that a rewrite added, so that no verdict is given on code that never ran.
 //!
-//! A *site* is one rewritten loop or chain. It is reached when one of its new loads or stores runs.
+//! A *site* is one rewritten loop or chain. It is reached when one of its new loads or stores runs, in the function
+//! itself or, if the pass has moved the long path out of line, there.
 
 use super::access;
 use crate::llvm::harness::{self, Symbol};
-use crate::llvm::{Block, Type, Value};
+use crate::llvm::{Block, Opcode, Type, Value};
 use std::collections::{HashMap, HashSet};
 
 /// The instructions in front of which reaching one site is recorded.
@@ -18,57 +19,97 @@ fn moved(instruction: Value) -> Option<Type> {
     if masked { vector() } else { access::accesses(instruction).first().map(|access| access.ty) }
 }
 
-/// The accesses of a function. The type is part of each, because an erased instruction's address may be used again.
+/// The accesses of a function.
 pub fn accesses(function: Symbol) -> impl Iterator<Item = (Value, Type)> {
     function.instructions().filter_map(|instruction| Some((instruction, moved(instruction)?)))
 }
 
-fn first_in(block: Block, is_new: impl Fn(Value, Type) -> bool) -> Option<Value> {
-    block.instructions().find(|&instruction| moved(instruction).is_some_and(|ty| is_new(instruction, ty)))
+/// `function` and every function that it names, directly or not, through those that `follows` accepts.
+pub fn with_callees(function: Symbol, follows: impl Fn(Symbol) -> bool) -> Vec<Symbol> {
+    let (mut all, mut seen, mut next) = (vec![function], HashSet::from([function]), 0);
+    while let Some(&caller) = all.get(next) {
+        all.extend(caller.blocks().flat_map(callees).filter(|&callee| follows(callee) && seen.insert(callee)));
+        next += 1;
+    }
+    all
 }
 
-/// The sites of a function that the pass has rewritten, given its accesses from before.
-pub fn of_rewrite(function: Symbol, old: &HashSet<(Value, Type)>) -> Vec<Site> {
-    let is_new = |instruction, ty| !old.contains(&(instruction, ty));
-    // A rewrite holds copies of the scalar code too, and those prove nothing.
-    let old_types: HashSet<Type> = old.iter().map(|&(_, ty)| ty).collect();
-    let is_wide = |access, ty: Type| is_new(access, ty) && (ty.lanes().is_some() || !old_types.contains(&ty));
-    let (added, kept): (Vec<Block>, Vec<Block>) =
-        function.blocks().partition(|&block| harness::block_name(block).starts_with("argvec."));
-    let mut neighbours: HashMap<Block, Vec<Block>> = added.iter().map(|&block| (block, Vec::new())).collect();
-    for &block in &added {
-        for next in block.terminator().successors() {
-            if let Some(back) = neighbours.get_mut(&next) {
-                back.push(block);
-                neighbours.entry(block).or_default().push(next);
-            }
-        }
+fn callees(block: Block) -> impl Iterator<Item = Symbol> {
+    let named = |user: Value| user.operands().chain(harness::called(user).map(|(callee, _)| callee));
+    block.instructions().flat_map(named).filter_map(Symbol::of).filter(|callee| callee.is_function())
+}
+
+/// Whether the pass made this function, for the long path of a loop.
+pub fn is_outlined(function: Symbol) -> bool {
+    function.0.string_attribute("argvec-outlined").is_some()
+}
+
+/// The first access of each block that `counts`.
+fn accesses_in(blocks: &[Block], counts: impl Fn(Value, Type) -> bool) -> Site {
+    let counts = |&instruction: &Value| moved(instruction).is_some_and(|ty| counts(instruction, ty));
+    blocks.iter().filter_map(|block| block.instructions().find(counts)).collect()
+}
+
+/// The vector code that `blocks` call, or else their own accesses that are wide. Clones for other CPUs count as one.
+fn site(blocks: &[Block], is_wide: impl Fn(Value, Type) -> bool) -> Option<Site> {
+    let called = blocks.iter().copied().flat_map(callees).filter(|&callee| is_outlined(callee));
+    let outlined: Vec<Block> =
+        called.flat_map(|callee| with_callees(callee, is_outlined)).flat_map(Symbol::blocks).collect();
+    // Lanes may be gathered one by one.
+    let gathers = |block: &Block| block.instructions().find(|lane| lane.is(Opcode::LLVMInsertElement));
+    let vectors = accesses_in(&outlined, |_, ty| ty.lanes().is_some());
+    let choices = [vectors, outlined.iter().filter_map(gathers).collect(), accesses_in(blocks, is_wide)];
+    choices.into_iter().find(|site| !site.is_empty())
+}
+
+/// What a function was made of before the pass ran. An erased object's address may be used again, so each comes with
+/// something else to know it by.
+pub struct Snapshot {
+    accesses: HashSet<(Value, Type)>,
+    blocks: HashSet<(Block, String)>,
+}
+
+impl Snapshot {
+    pub fn of(function: Symbol) -> Self {
+        let blocks = function.blocks().map(|block| (block, harness::block_name(block))).collect();
+        Self { accesses: accesses(function).collect(), blocks }
     }
-    // Added blocks that hang together belong to one rewrite.
-    let mut sites: Vec<Site> = Vec::new();
-    for &start in &added {
-        let (mut pending, mut site) = (vec![start], Site::new());
-        while let Some(block) = pending.pop() {
-            if let Some(next) = neighbours.remove(&block) {
-                pending.extend(next);
-                site.extend(first_in(block, is_wide));
-            }
-        }
-        sites.extend((!site.is_empty()).then_some(site));
-    }
-    sites.extend(kept.into_iter().filter_map(|block| first_in(block, is_wide)).map(|access| vec![access]));
-    if sites.is_empty() {
+
+    /// The sites that the function has gained.
+    pub fn sites(&self, function: Symbol) -> Vec<Site> {
+        let is_new = |instruction, ty| !self.accesses.contains(&(instruction, ty));
+        // A rewrite holds copies of the scalar code too, and those prove nothing.
+        let old_types: HashSet<Type> = self.accesses.iter().map(|&(_, ty)| ty).collect();
+        let is_wide = |access, ty: Type| is_new(access, ty) && (ty.lanes().is_some() || !old_types.contains(&ty));
+        let blocks: Vec<Block> = function.blocks().collect();
+        let is_added = |block: Block| !self.blocks.contains(&(block, harness::block_name(block)));
+        let sites: Vec<Site> = clusters(&blocks, is_added).iter().filter_map(|blocks| site(blocks, is_wide)).collect();
         // Lanes may be gathered one by one, and a chain may become an integer of a width that was there before.
-        let any: Site = function.blocks().filter_map(|block| first_in(block, is_new)).collect();
-        sites.extend((!any.is_empty()).then_some(any));
+        if sites.is_empty() { site(&blocks, is_new).into_iter().collect() } else { sites }
     }
-    sites
 }
 
-/// The one site of a function from elsewhere: its vector accesses of types that the original has none of.
-pub fn of_stranger(original: Symbol, function: Symbol) -> Vec<Site> {
+/// Added blocks that hang together belong to one rewrite. Every other block stands alone.
+fn clusters(blocks: &[Block], is_added: impl Fn(Block) -> bool) -> Vec<Vec<Block>> {
+    let mut neighbours: HashMap<Block, Vec<Block>> = blocks.iter().map(|&block| (block, Vec::new())).collect();
+    for &block in blocks.iter().filter(|&&block| is_added(block)) {
+        for next in block.terminator().successors().filter(|&next| is_added(next)) {
+            neighbours.entry(next).or_default().push(block);
+            neighbours.entry(block).or_default().push(next);
+        }
+    }
+    let cluster = |&start: &Block| {
+        let (mut pending, mut cluster) = (vec![start], Vec::new());
+        while let Some(block) = pending.pop() {
+            cluster.extend(neighbours.remove(&block).map(|next| pending.extend(next)).map(|()| block));
+        }
+        cluster
+    };
+    blocks.iter().map(cluster).collect()
+}
+
+/// The one site of a function from another build: its outlined code, or vector accesses of types that `original` lacks.
+pub fn of_stranger(original: Symbol, function: Symbol) -> Option<Site> {
     let old: HashSet<Type> = accesses(original).map(|(_, ty)| ty).collect();
-    let is_new = |_, ty: Type| ty.lanes().is_some() && !old.contains(&ty);
-    let site: Site = function.blocks().filter_map(|block| first_in(block, is_new)).collect();
-    if site.is_empty() { Vec::new() } else { vec![site] }
+    site(&function.blocks().collect::<Vec<_>>(), |_, ty| ty.lanes().is_some() && !old.contains(&ty))
 }
