@@ -86,7 +86,7 @@ fn finished_kernels_are_rewritten_and_behave_as_before() {
         options.set_loop_slp_vectorization(true);
         input.module.run_passes("default<O3>", &input.machine, options).unwrap();
         let settings = Settings { effort: Effort::Quick, ..Settings::default() };
-        let checked = check::check(&input.module, &input.machine, &settings).unwrap();
+        let checked = check::check(&input, &settings).unwrap();
         assert_rewritten(&input, &checked.findings, count, exempt);
         for report in checked.reports {
             assert!(report.is_same(), "{} for {:?}: {report}", input.name, request.target);

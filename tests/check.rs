@@ -5,19 +5,20 @@ mod tools;
 use argvec::tool::check::{self, Checked, Effort, Settings, Verdict};
 use argvec::tool::input::{self, Request};
 use inkwell::context::Context;
-use tools::ROOT;
+use tools::{CPU, ROOT};
 
 /// This machine, and AArch64 under qemu.
 const TARGETS: [Option<&str>; 2] = [None, Some("aarch64-linux-gnu")];
 
 fn request(file: &str, target: Option<&str>) -> Request {
-    Request { target: target.map(Into::into), ..Request::new(format!("{ROOT}/tests/{file}")) }
+    let cpu = target.is_none().then(|| CPU.into());
+    Request { target: target.map(Into::into), cpu, ..Request::new(format!("{ROOT}/tests/{file}")) }
 }
 
 fn checked(file: &str, target: Option<&str>, settings: &Settings) -> Checked {
     let context = Context::create();
     let input = input::load(&context, &request(file, target)).unwrap();
-    check::check(&input.module, &input.machine, settings).unwrap()
+    check::check(&input, settings).unwrap()
 }
 
 /// Asserts that everything in `file` that is rewritten behaves as before, and returns the functions that were lifted.

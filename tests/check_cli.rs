@@ -32,15 +32,15 @@ fn the_three_verdicts_have_their_exit_codes() {
     let shell = shell(LOWEST);
     shell.write("it's wrong.c", LOWEST.replace("] < best", "] <= best"));
     shell.write("plain.c", "int twice(int x) { return 2 * x; }");
-    assert_ends(&shell, "argvec check in.c", 0, "lowest: same on ");
-    assert_ends(&shell, "argvec check plain.c", 3, "not exercised: nothing was rewritten");
-    assert_ends(&shell, "argvec check plain.c --function twice", 3, "twice: not exercised: nothing in it");
-    assert_ends(&shell, "argvec check plain.c --against in.c", 3, "no function in common");
-    assert_ends(&shell, "argvec bench plain.c", 3, "not exercised");
+    assert_ends(&shell, "argvec check in.c --cpu $CPU", 0, "lowest: same on ");
+    assert_ends(&shell, "argvec check plain.c --cpu $CPU", 3, "not exercised: nothing was rewritten");
+    assert_ends(&shell, "argvec check plain.c --cpu $CPU --function twice", 3, "twice: not exercised: nothing in it");
+    assert_ends(&shell, "argvec check plain.c --cpu $CPU --against in.c", 3, "no function in common");
+    assert_ends(&shell, "argvec bench plain.c --cpu $CPU", 3, "not exercised");
 
     let report = assert_ends(
         &shell,
-        r#"argvec check in.c --against "it's wrong.c" --seed 5 -- -O1"#,
+        r#"argvec check in.c --cpu $CPU --against "it's wrong.c" --seed 5 -- -O1"#,
         1,
         "differs: the result was 0, and is now 1",
     );
@@ -51,16 +51,16 @@ fn the_three_verdicts_have_their_exit_codes() {
 #[test]
 fn bad_usage_is_named() {
     let shell = shell(LOWEST);
-    assert_ends(&shell, "argvec check in.c --function highest", 2, "no function 'highest'");
-    assert_ends(&shell, "argvec check in.c --against missing.ll", 2, "missing.ll");
-    assert_ends(&shell, "argvec check in.c --function lowest --args f31[]", 2, "an array such as f32[]");
+    assert_ends(&shell, "argvec check in.c --cpu $CPU --function highest", 2, "no function 'highest'");
+    assert_ends(&shell, "argvec check in.c --cpu $CPU --against missing.ll", 2, "missing.ll");
+    assert_ends(&shell, "argvec check in.c --cpu $CPU --function lowest --args f31[]", 2, "an array such as f32[]");
     assert_ends(
         &shell,
-        "argvec check in.c --function lowest --args _,_,_",
+        "argvec check in.c --cpu $CPU --function lowest --args _,_,_",
         2,
         "3 arguments are stated, but it takes 2",
     );
-    assert_ends(&shell, "argvec check in.c --function lowest --args _,i8[]", 2, "arg2 is not a pointer");
+    assert_ends(&shell, "argvec check in.c --cpu $CPU --function lowest --args _,i8[]", 2, "arg2 is not a pointer");
     shell.write("other.ll", "target triple = \"riscv64-unknown-linux-gnu\"\n");
     assert_ends(&shell, "argvec check other.ll", 2, "cannot run code for riscv64");
 }
@@ -83,10 +83,10 @@ fn stated_arguments_reach_what_the_guess_cannot() {
     let text = "int f(const int *a, int n, long key) { return key * key * key == 1860867 && n > 0 ? a[n - 1] : 0; }";
     let shell = shell(text);
     shell.write("other.c", text.replace("a[n - 1]", "a[0]"));
-    assert_ends(&shell, "argvec check in.c --against other.c --function f --args i32[],len,5", 0, "same");
+    assert_ends(&shell, "argvec check in.c --cpu $CPU --against other.c --function f --args i32[],len,5", 0, "same");
     assert_ends(
         &shell,
-        "argvec check in.c --against other.c --function f --args i32[],len,123",
+        "argvec check in.c --cpu $CPU --against other.c --function f --args i32[],len,123",
         1,
         "--args 'i32[],len,123..123'",
     );
@@ -105,7 +105,7 @@ fn nothing_outside_the_module_is_called_and_no_input_hangs() {
         int faults(void) { return *(volatile int *)8; }
         double computes(double x) { return pow(x, 1.5); }"#,
     );
-    let printed = assert_ends(&shell, "argvec check in.c --against in.c --quick", 3, "computes: same");
+    let printed = assert_ends(&shell, "argvec check in.c --cpu $CPU --against in.c --quick", 3, "computes: same");
     for (function, reason) in [
         ("opens", "calls out"),
         ("assembles", "calls out"),
@@ -151,8 +151,32 @@ fn bench_times_every_length_and_order_and_keeps_names_as_text() {
 fn bench_models_a_foreign_target_and_says_so() {
     let printed = shell(LOWEST).ok("argvec bench in.c --target aarch64-linux-gnu --cpu neoverse-v2").stdout;
     assert!(printed.contains("cycles an element, modelled by llvm-mca for neoverse-v2, not measured"), "{printed}");
+    assert!(printed.contains("called with arg2 = length\n"), "{printed}");
     // The model is no timing, so its figures are the same on every run.
     let longest: Vec<&str> = printed.lines().last().unwrap().split_whitespace().collect();
     let [before, after] = [longest[1], longest[2]].map(|cycles| cycles.parse::<f64>().unwrap());
     assert!(longest[0] == "4096" && (0.5..5.0).contains(&before) && after < before / 2.0, "{printed}");
+}
+
+#[test]
+fn the_back_end_fuses_where_the_flags_let_it() {
+    let shell = shell("#pragma STDC FP_CONTRACT OFF\nfloat f(float a, float b, float c) { return a * b + c; }");
+    shell.write("fused.c", "float f(float a, float b, float c) { return __builtin_fmaf(a, b, c); }");
+    assert_ends(&shell, "argvec check in.c --cpu $CPU --against fused.c", 1, "differs");
+    assert_ends(&shell, "argvec check in.c --cpu $CPU --against fused.c --quick -- -ffp-contract=fast", 0, "same");
+}
+
+#[test]
+fn bench_names_its_arguments_and_times_no_loop_that_ends_at_once() {
+    let shell = shell(
+        "long highest(const float *a, long n, long step) { float best = 0; long at = -1;
+        for (long i = 0; i < n; i++) { if (a[i * step] < 0) break; if (a[i * step] > best) best = a[i * step], at = i; }
+        return at; }",
+    );
+    let outcome = shell.run("argvec bench in.c --target aarch64-linux-gnu --json");
+    let table = &json(&outcome.stdout)["tables"][0];
+    assert_eq!(table["arguments"], serde_json::json!(["arg2 = length", "arg3 = 1"]));
+    assert!(table["rows"].as_array().unwrap().iter().all(|row| row["data"] != "random"), "{table}");
+    let complaint = "highest: not timed: the loop did not run to its length on random data, arg2 = length, arg3 = 1";
+    assert!(outcome.code == Some(3) && outcome.stderr.contains(complaint), "{outcome:#?}");
 }

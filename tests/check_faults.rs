@@ -5,14 +5,16 @@ mod tools;
 use argvec::tool::check::{self, Effort, Report, Settings, Verdict};
 use argvec::tool::input::{self, Request};
 use inkwell::context::Context;
-use tools::Shell;
+use tools::{CPU, Shell};
 
 /// Compares two texts of a file called `name`, and returns the verdicts in the order of the functions.
 fn compare(name: &str, texts: [&str; 2], target: Option<&str>, effort: Effort) -> Vec<Report> {
     let (shell, context) = (Shell::new(), Context::create());
     let [original, other] = texts.map(|text| {
         shell.write(name, text);
-        input::load(&context, &Request { target: target.map(Into::into), ..Request::new(shell.path(name)) }).unwrap()
+        let cpu = (target.is_none() && name.ends_with(".c")).then(|| CPU.into());
+        input::load(&context, &Request { target: target.map(Into::into), cpu, ..Request::new(shell.path(name)) })
+            .unwrap()
     });
     let settings = Settings { effort, ..Settings::default() };
     check::compare(&original.module, &other.module, &original.machine, &settings).unwrap()
@@ -206,4 +208,96 @@ fn outlined_code_is_part_of_the_new_code() {
         let report = &compare("f.ll", [original, &other], None, Effort::Quick)[0];
         assert!(report.to_string().contains(verdict), "{report}");
     }
+}
+
+#[test]
+fn poison_excuses_a_difference_only_where_it_decides_something() {
+    let shifts = "%far = icmp ugt i32 %x, 31; %y = shl i32 1, %x; %z = add i32 %y, 1";
+    let masks = "%m = and i32 %x, 31; %y = shl i32 1, %m; %z = add i32 %y, 1; ret i32 %z";
+    for (rest, is_excused) in [
+        ("%r = select i1 %far, i32 0, i32 %z; ret i32 %r", false),
+        ("br i1 %far, label %b, label %a; a: br label %b; b: %r = phi i32 [0, %0], [%z, %a]; ret i32 %r", false),
+        (
+            "%c = icmp eq i32 %z, 0; %f = freeze i1 %c; %o = or i1 %far, %f; %r = select i1 %o, i32 0, i32 %z; ret i32 %r",
+            false,
+        ),
+        ("%r = select i1 %far, i32 %y, i32 %z; ret i32 %r", true),
+        ("%f = freeze i32 %y; %r = select i1 %far, i32 %f, i32 %z; ret i32 %r", true),
+        (
+            "%c = icmp eq i32 %z, 0; br i1 %c, label %a, label %b; a: ret i32 7; b: %r = select i1 %far, i32 0, i32 %z; ret i32 %r",
+            true,
+        ),
+    ] {
+        assert_eq!(is_same("i32 @f(i32 %x)", [&format!("{shifts}; {rest}"), masks]), is_excused, "{rest}");
+    }
+}
+
+#[test]
+fn every_flag_that_makes_poison_is_known() {
+    for (flagged, is_kept) in [
+        ("lshr exact i32 %x, 1", "%l = and i32 %x, 1; %kept = icmp eq i32 %l, 0"),
+        ("sdiv exact i32 %x, 3", "%l = srem i32 %x, 3; %kept = icmp eq i32 %l, 0"),
+        ("call i32 @llvm.cttz(i32 %x, i1 true)", "%kept = icmp ne i32 %x, 0"),
+        ("trunc nuw i64 %w to i32", "%kept = icmp ult i64 %w, 4294967296"),
+    ] {
+        let plain = flagged.replace("exact", "").replace("nuw", "").replace("true", "false");
+        let other = format!("%y = {plain}; {is_kept}; %r = select i1 %kept, i32 %y, i32 77; ret i32 %r");
+        for (first, is_excused) in [(flagged, true), (&plain, false)] {
+            let bodies = [&format!("%y = {first}; ret i32 %y")[..], &other];
+            assert_eq!(is_same("i32 @f(i32 %x, i64 %w)", bodies), is_excused, "{first}");
+        }
+    }
+}
+
+#[test]
+fn a_counter_that_breaks_its_promise_raises_no_alarm() {
+    let counts = |flag, result| {
+        format!(
+            "br label %a; a: %i = phi i64 [5, %0], [%j, %a]; %j = add {flag} i64 %i, -1; %c = icmp eq i64 %j, 0; \
+            br i1 %c, label %b, label %a; b: %r = select i1 %x, i64 0, i64 {result}; ret i64 %r"
+        )
+    };
+    assert!(is_same("i64 @f(i1 %x)", [&counts("nuw", 0), &counts("", 1)]));
+    assert!(!is_same("i64 @f(i1 %x)", [&counts("nsw", 0), &counts("", 1)]));
+}
+
+#[test]
+fn a_call_that_only_the_new_code_makes_is_a_difference() {
+    let fault = ("prints", INTEGERS, "return at", "int puts(const char *); if (n > 40) puts(\"\"); return at");
+    let report = &assert_caught(&[fault], None, Effort::Quick)[0];
+    assert!(report.to_string().contains("the new code calls out of the module"), "{report}");
+}
+
+#[test]
+fn constants_are_compared_by_what_they_hold() {
+    let texts = [
+        r#"const char *f(int x) { return x > 5 ? "big" : "small"; }
+        const void *g(int x) { static const char *const a[] = {"p", "q"}, *const b[] = {"r", "s"}; return x ? a : b; }
+        const char *h(int x) { return x > 5 ? "high" : "low"; }"#,
+        r#"const char *f(int x) { return x <= 5 ? "small" : "big"; }
+        const void *g(int x) { static const char *const a[] = {"r", "s"}, *const b[] = {"p", "q"}; return x ? b : a; }
+        const char *h(int x) { return x > 5 ? "low" : "high"; }"#,
+    ];
+    let reports = compare("f.c", texts, None, Effort::Quick);
+    assert!(reports[0].is_same() && reports[1].is_same() && reports[2].differs(), "{reports:#?}");
+}
+
+#[test]
+fn a_difference_that_only_the_shipped_builds_have_is_caught() {
+    let (shell, context) = (Shell::new(), Context::create());
+    // No two builds agree on the address of a function.
+    let [mut input, planted] = ["return at", "return n > 99 ? (long)f : at"].map(|end| {
+        shell.write("f.c", format!("#include <stdint.h>\n{}", INTEGERS.replace('$', "f").replace("return at", end)));
+        let request = Request { cpu: Some(CPU.into()), flags: vec!["-O3".into()], ..Request::new(shell.path("f.c")) };
+        input::load(&context, &request).unwrap()
+    });
+    let settings = Settings { effort: Effort::Quick, ..Settings::default() };
+    let report = &check::check_shipped(&input, &settings).unwrap().reports[0];
+    assert!(
+        matches!(report.verdict, Verdict::Same { inputs, through_new_code, .. } if through_new_code < inputs),
+        "{report}"
+    );
+    input.unoptimized = planted.unoptimized;
+    let report = &check::check(&input, &settings).unwrap().reports[0];
+    assert!(report.to_string().contains("differs: after -O3, the result was"), "{report}");
 }

@@ -67,14 +67,14 @@ fn explain_compiles_every_language() {
     let shell = project();
     shell.ok(r#"sed -n '2,/^}/p' "$ROOT/tests/projects/cargo/src/main.rs" >'my kernel.rs'"#);
     for source in ["quietest.c", "quietest.cpp", "quietest.f90", "'my kernel.rs'"] {
-        let finding = finding(&shell, source);
+        let finding = finding(&shell, &format!("{source} --cpu $CPU"));
         assert_eq!(finding["verdict"], "rewritten", "{source}");
         assert!(finding["function"].as_str().unwrap().contains("quietest") && finding["line"].is_u64(), "{finding}");
     }
-    let listing = shell.ok("argvec explain quietest.c").stdout;
+    let listing = shell.ok("argvec explain quietest.c --cpu $CPU").stdout;
     assert!(listing.starts_with("quietest.c:9: quietest: loop rewritten"), "{listing}");
     assert!(listing.ends_with("\n1 rewritten, 0 refused\n"), "{listing}");
-    assert_eq!(finding(&shell, "quietest.c -- -DSCALAR")["verdict"], "refused");
+    assert_eq!(finding(&shell, "quietest.c --cpu $CPU -- -DSCALAR -fno-unroll-loops")["verdict"], "refused");
 }
 
 #[test]

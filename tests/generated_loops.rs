@@ -42,8 +42,7 @@ fn check_seed(seed: u64, triple: &str, cpus: &[&str], tally: &mut Tally) -> Vec<
     let input = input::load(&context, &request).unwrap();
     input.module.run_passes(PIPELINES[pipeline], &input.machine, PassBuilderOptions::create()).unwrap();
     let settings = Settings { seed, effort: Effort::Quick, ..Settings::default() };
-    let checked =
-        check::check(&input.module, &input.machine, &settings).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+    let checked = check::check(&input, &settings).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
 
     let mut failures = Vec::new();
     for (index, spec) in specs.iter().enumerate() {

@@ -96,7 +96,7 @@ fn a_continue_that_is_a_back_edge_is_taken() {
     for target in [TARGETS[0], "--quick --target aarch64-linux-gnu"] {
         shell.ok(&format!("argvec check {target} $ROOT/tests/kernels/continues.c"));
     }
-    shell.ok("argvec check --quick $ROOT/tests/kernels/continues.rs");
+    shell.ok("argvec check --quick --cpu $CPU $ROOT/tests/kernels/continues.rs");
     for level in ["-O3", "-O0 -Xclang -disable-O0-optnone"] {
         shell.ok(&format!(
             "clang {level} -emit-llvm -c $ROOT/tests/kernels/continues.c; argvec check --quick continues.bc"
@@ -114,7 +114,7 @@ fn inclusive_ranges_options_and_reverse_iterators_are_taken() {
     let found = loops(&shell, &format!("{ROOT}/tests/kernels/ranges.ll"), "");
     let rewritten: Vec<&str> = found.iter().filter(|it| it.is_rewritten()).map(|it| it.function.as_str()).collect();
     assert_eq!(rewritten, ["inclusive"]);
-    shell.ok("for kernels in $ROOT/tests/kernels/ranges.*; do argvec check --quick $kernels || exit; done");
+    shell.ok("for kernels in $ROOT/tests/kernels/ranges.*; do argvec check --quick --cpu $CPU $kernels || exit; done");
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn the_manual_is_true() {
             assert!(finding.to_string().starts_with(claim), "{} with {target}: {finding}", finding.function);
         }
     }
-    shell.ok("argvec check --quick manual.c");
+    shell.ok("argvec check --quick --cpu $CPU manual.c");
 }
 
 /// Seeing a wide load overrun an array, LLVM may delete the stores to it. Guard pages cannot show that.

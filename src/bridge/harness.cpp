@@ -86,6 +86,13 @@ bool ArgvecTagsAllowOverlap(Instruction **Firsts, size_t FirstCount, Instruction
   return true;
 }
 
+bool ArgvecDifferOnlyInOperands(Constant *First, Constant *Second) {
+  auto Stride = [](Constant *C) { return isa<GEPOperator>(C) ? cast<GEPOperator>(C)->getSourceElementType() : nullptr; };
+  return isa<ConstantAggregate, ConstantExpr>(First) && First->getValueID() == Second->getValueID() &&
+         First->getNumOperands() == Second->getNumOperands() && Stride(First) == Stride(Second) &&
+         Operator::getOpcode(First) == Operator::getOpcode(Second);
+}
+
 void ArgvecExpandConstantUsers(Constant *Global) { convertUsersOfConstantsToInstructions({Global}); }
 
 void ArgvecSetVisibility(GlobalObject *Global, ArgvecVisibility Visibility) {

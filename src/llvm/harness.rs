@@ -13,6 +13,7 @@ unsafe extern "C" {
     fn ArgvecUnderlyingObject(pointer: Value) -> Value;
     fn ArgvecObjectSize(module: LLVMModuleRef, object: Value, size: &mut u64) -> bool;
     fn ArgvecTagsAllowOverlap(firsts: *const Value, count: usize, seconds: *const Value, second_count: usize) -> bool;
+    fn ArgvecDifferOnlyInOperands(first: Value, second: Value) -> bool;
     fn ArgvecExpandConstantUsers(global: Value);
     fn ArgvecSetVisibility(global: Value, visibility: Visibility);
     fn ArgvecCall(before: Value, callee: Value, arguments: *const Value, count: usize) -> Value;
@@ -244,6 +245,11 @@ impl Symbol {
         }
     }
 
+    /// Raises a global's alignment to that of `other`.
+    pub fn align_like(self, other: Self) {
+        unsafe { LLVMSetAlignment(self.0.0, self.0.alignment().max(other.0.alignment())) }
+    }
+
     /// Deletes a global that has no users.
     pub fn delete_global(self) {
         unsafe { LLVMDeleteGlobal(self.0.0) }
@@ -354,12 +360,22 @@ pub fn constant_members(value: Value) -> Vec<Value> {
     if unsafe { LLVMIsAConstantStruct(value.0) }.is_null() { Vec::new() } else { value.operands().collect() }
 }
 
+/// Whether two constants are aggregates or expressions of one kind, which are equal if their operands are.
+pub fn differ_only_in_operands(first: Value, second: Value) -> bool {
+    unsafe { ArgvecDifferOnlyInOperands(first, second) }
+}
+
 /// The first index of an `extractvalue`.
 pub fn extracted_member(instruction: Value) -> usize {
     unsafe { *LLVMGetIndices(instruction.0) as usize }
 }
 
-/// Whether an addition, subtraction or product is poison when it wraps as signed, and as unsigned.
+/// Whether a shift or a division promises to drop only zeros.
+pub fn is_exact(instruction: Value) -> bool {
+    unsafe { LLVMGetExact(instruction.0) != 0 }
+}
+
+/// Whether an addition, subtraction, product or truncation is poison when it wraps as signed, and as unsigned.
 pub fn forbids_wrapping(instruction: Value) -> (bool, bool) {
     unsafe { (LLVMGetNSW(instruction.0) != 0, LLVMGetNUW(instruction.0) != 0) }
 }
@@ -372,11 +388,18 @@ pub fn promises_clear_bits(instruction: Value) -> bool {
     }
 }
 
-/// Whether an instruction's fast-math flags rule out NaNs, infinities and the sign of zero.
+/// Whether an instruction's fast-math flags, or its function's attributes, rule out NaNs, infinities and the sign of zero.
 pub fn excluded_floats(instruction: Value) -> [bool; 3] {
-    let flagged = unsafe { LLVMCanValueUseFastMathFlags(instruction.0) } != 0;
-    let flags = if flagged { unsafe { LLVMGetFastMathFlags(instruction.0) } } else { 0 };
-    [sys::LLVMFastMathNoNaNs, sys::LLVMFastMathNoInfs, sys::LLVMFastMathNoSignedZeros].map(|flag| flags & flag != 0)
+    let flags =
+        unsafe { (LLVMCanValueUseFastMathFlags(instruction.0) != 0).then(|| LLVMGetFastMathFlags(instruction.0)) };
+    let is_promised =
+        |key| owner(instruction).and_then(|owner| owner.0.string_attribute(key)).is_some_and(|value| value == "true");
+    let kinds = [
+        (sys::LLVMFastMathNoNaNs, "no-nans-fp-math"),
+        (sys::LLVMFastMathNoInfs, "no-infs-fp-math"),
+        (sys::LLVMFastMathNoSignedZeros, "no-signed-zeros-fp-math"),
+    ];
+    kinds.map(|(flag, key)| flags.is_some_and(|flags| flags & flag != 0 || is_promised(key)))
 }
 
 /// What a pointer parameter's attributes promise.

@@ -10,12 +10,15 @@ unsafe extern "C" {
     fn ArgvecInitializeTargets();
     fn ArgvecKnowsCpu(machine: LLVMTargetMachineRef, cpu: Text) -> bool;
     fn ArgvecHasFeature(machine: LLVMTargetMachineRef, name: Text) -> bool;
+    fn ArgvecConfigureBackEnd(machine: LLVMTargetMachineRef, is_aggressive: bool, fuses: bool);
+    fn ArgvecBackEndFuses(machine: LLVMTargetMachineRef) -> bool;
     fn ArgvecDemangle(symbol: Text) -> *mut c_char;
 }
 
 /// Prepares LLVM in a process that argvec owns. A plugin must leave this to its host.
 pub fn initialize() {
     static ONCE: Once = Once::new();
+    // SAFETY: this runs once, and the arguments are static C strings.
     ONCE.call_once(|| unsafe {
         ArgvecInitializeTargets();
         // The upgrade aborts on invalid IR, and drops debug info that it does not like.
@@ -26,16 +29,31 @@ pub fn initialize() {
 
 /// Whether `cpu` names a processor of the machine's architecture.
 pub fn knows_cpu(machine: &TargetMachine, cpu: &str) -> bool {
+    // SAFETY: the machine and the text outlive the call.
     unsafe { ArgvecKnowsCpu(machine.as_mut_ptr(), cpu.into()) }
 }
 
 /// Whether the machine's CPU has a feature, named without its sign.
 pub fn has_feature(machine: &TargetMachine, name: &str) -> bool {
+    // SAFETY: the machine and the text outlive the call.
     unsafe { ArgvecHasFeature(machine.as_mut_ptr(), name.into()) }
+}
+
+/// Sets the back end up as a compiler does at this level, and with or without `-ffp-contract=fast`.
+pub fn configure_back_end(machine: &TargetMachine, level: u8, fuses: bool) {
+    // SAFETY: the machine is live, and no other thread can hold it.
+    unsafe { ArgvecConfigureBackEnd(machine.as_mut_ptr(), level > 2, fuses) }
+}
+
+/// Whether the back end fuses products and sums that have no flag to allow it.
+pub fn back_end_fuses(machine: &TargetMachine) -> bool {
+    // SAFETY: the machine is live.
+    unsafe { ArgvecBackEndFuses(machine.as_mut_ptr()) }
 }
 
 /// A C++ or Rust symbol as its author wrote it; any other unchanged.
 pub fn demangle(symbol: &str) -> String {
+    // SAFETY: the bridge returns a new C string, which is copied before it is freed.
     unsafe {
         let raw = ArgvecDemangle(symbol.into());
         let name = CStr::from_ptr(raw).to_string_lossy().into_owned();

@@ -55,27 +55,28 @@ fn check_batch(triple: &str, cpu: &str, seeds: Range<u64>) -> usize {
     let (context, file) = (Context::create(), tempfile::Builder::new().suffix(".ll").tempfile().unwrap());
     fs::write(&file, &text).unwrap();
     let request = Request { target: Some(triple.into()), cpu: Some(cpu.into()), ..Request::new(file.path()) };
-    let input::Input { module, machine, .. } = input::load(&context, &request).unwrap();
+    let input = input::load(&context, &request).unwrap();
+    let input::Input { module, machine, .. } = &input;
     // Every other batch is spelled as LLVM would leave it.
     if seeds.start / BATCH % 2 == 1 {
         module
             .run_passes(
                 "early-cse,instcombine<no-verify-fixpoint>,reassociate,dce",
-                &machine,
+                machine,
                 PassBuilderOptions::create(),
             )
             .unwrap();
     } else {
-        module.run_passes("dce", &machine, PassBuilderOptions::create()).unwrap();
+        module.run_passes("dce", machine, PassBuilderOptions::create()).unwrap();
     }
     let settings = Settings { seed: seeds.start, effort: Effort::Quick, hints, ..Settings::default() };
-    let reports = check::check(&module, &machine, &settings).unwrap().reports;
+    let reports = check::check(&input, &settings).unwrap().reports;
     for report in &reports {
         let seed = report.function["chain".len()..].parse().unwrap();
         assert!(matches!(report.verdict, Verdict::Same { .. }), "{cpu}: {report}\n{}", function(seed).0);
     }
-    run_pipeline(&module, Some(&machine), "argvec").unwrap();
-    let again = run_pipeline(&module, Some(&machine), "argvec").unwrap();
+    run_pipeline(module, Some(machine), "argvec").unwrap();
+    let again = run_pipeline(module, Some(machine), "argvec").unwrap();
     assert!(!again.iter().any(|finding| finding.is_rewritten()), "{cpu}: a second run changes {again:?}");
     reports.len()
 }

@@ -11,6 +11,8 @@ pub const ARGVEC: &str = env!("CARGO_BIN_EXE_argvec");
 pub const LLVM_BIN: &str = env!("ARGVEC_LLVM_BINDIR");
 /// The root of the package.
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+/// What code for this architecture is built for, so that no test depends on the CPU that runs it. A shell has `$CPU`.
+pub const CPU: &str = if cfg!(target_arch = "x86_64") { "x86-64-v3" } else { "generic" };
 
 /// A temporary folder in which shell commands run, with `argvec` and LLVM's tools first on the path.
 pub struct Shell(TempDir);
@@ -62,6 +64,7 @@ impl Shell {
             .current_dir(self.0.path())
             .env("PATH", format!("{bin}:{LLVM_BIN}:{}", std::env::var("PATH").unwrap()))
             .env("ROOT", ROOT)
+            .env("CPU", CPU)
             .env_remove("CARGO_TARGET_DIR")
             .output()
             .unwrap();

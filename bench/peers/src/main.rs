@@ -8,6 +8,9 @@ mod plot;
 mod race;
 mod report;
 mod rows;
+#[path = "../../../src/tool/bench/timing.rs"]
+#[expect(dead_code, reason = "only `argvec bench` has just two sides")]
+mod timing;
 mod tools;
 
 use anyhow::{Context, Result, ensure};

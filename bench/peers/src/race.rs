@@ -3,12 +3,10 @@
 use crate::field::{Contender, THE_LIMIT};
 use crate::input::{Data, Pool};
 use crate::kernels::{Function, Kernel};
+use crate::timing;
 use anyhow::{Result, ensure};
 use fastrand::Rng;
-use std::time::Instant;
-
-/// How long one contender runs in one round, in nanoseconds.
-const SLICE: f64 = 200_000.0;
+use std::time::{Duration, Instant};
 
 /// From this length on, one call is so long that few rounds on one draw suffice.
 const LONG: usize = 1 << 20;
@@ -29,15 +27,15 @@ impl Times {
     }
 }
 
-/// What a number of calls gave, and the nanoseconds that each took.
+/// What a number of calls gave, and how long they took.
 struct Lap {
     winners: u64,
     last_best: u64,
-    time: f64,
+    elapsed: Duration,
 }
 
 #[inline(never)]
-fn lap(function: Function, pools: &[Pool], length: usize, calls: usize, mut state: u32) -> Lap {
+fn lap(function: Function, pools: &[Pool], length: usize, calls: u64, mut state: u32) -> Lap {
     let (a, b, Pool { stride, windows, .. }) = (pools[0].first(), pools[pools.len() - 1].first(), &pools[0]);
     let (mut winners, mut last_best) = (0u64, 0);
     let start = Instant::now();
@@ -49,38 +47,36 @@ fn lap(function: Function, pools: &[Pool], length: usize, calls: usize, mut stat
         let winner = unsafe { function(a.add(offset), b.add(offset), length as i64, &mut last_best) };
         winners = winners.rotate_left(7).wrapping_add(winner as u64);
     }
-    Lap { winners, last_best, time: start.elapsed().as_nanos() as f64 / calls as f64 }
+    Lap { winners, last_best, elapsed: start.elapsed() }
 }
 
 /// The median times of those in `field` that offer `kernel`. It is an error if their results differ.
 pub fn race(field: &[Contender], kernel: Kernel, length: usize, data: Data) -> Result<Times> {
-    let entrant = |contender: &Contender| Some((contender.name, contender.function(kernel.name)?, vec![]));
-    let mut entrants: Vec<(_, _, Vec<f64>)> = field.iter().filter_map(entrant).collect();
+    let entrant = |contender: &Contender| Some((contender.name, contender.function(kernel.name)?));
+    let entrants: Vec<_> = field.iter().filter_map(entrant).collect();
     ensure!(entrants.first().is_some_and(|first| first.0 == field[0].name), "{} is not in the source", kernel.name);
     let mut pools: Vec<Pool> = (0..kernel.streams).map(|_| Pool::new(kernel.key, length, data)).collect();
     let mut random = Rng::with_seed(length as u64);
     let rounds = if length < LONG { 15 } else { ((16 * LONG / length) | 1).clamp(3, 9) };
-    let checked_calls = ((1 << 15) / length).clamp(1, 1024);
-    for round in 0..rounds {
-        if round == 0 || length < LONG {
-            pools.iter_mut().for_each(|pool| pool.draw(&mut random));
+    let checked_calls = ((1 << 15) / length).clamp(1, 1024) as u64;
+    let (mut current, mut checked, mut timed) = (None, 0, 0);
+    let (mut last_best, mut winners) = (None, None);
+    let samples = timing::interleave(entrants.len(), rounds..=rounds, |round, entrant| {
+        if current.replace(round) != Some(round) {
+            if round == 0 || length < LONG {
+                pools.iter_mut().for_each(|pool| pool.draw(&mut random));
+            }
+            (checked, timed, last_best, winners) = (random.u32(..), random.u32(..), None, None);
         }
-        let (checked, timed) = (random.u32(..), random.u32(..));
-        let mut expected = None;
-        // Whoever runs first finds the caches in another state.
-        random.shuffle(&mut entrants);
-        entrants.sort_by_key(|entrant| entrant.0 == THE_LIMIT);
-        for (name, function, times) in &mut entrants {
-            // All make the same first calls, which also warm up and tell how many calls fill a slice.
-            let first = lap(*function, &pools, length, checked_calls, checked);
-            let (other, winners, last_best) = *expected.get_or_insert((*name, first.winners, first.last_best));
-            let agrees = first.last_best == last_best && (first.winners == winners || *name == THE_LIMIT);
-            ensure!(agrees, "{name} and {other} disagree on {} of {length} keys, {data:?}", kernel.name);
-            let calls = (SLICE / first.time) as usize;
-            times.push(if calls > 0 { lap(*function, &pools, length, calls, timed).time } else { first.time });
-        }
-    }
-    entrants.sort_by_key(|entrant| entrant.0 != field[0].name);
-    let median = |times: &mut [f64]| *times.select_nth_unstable_by(rounds / 2, f64::total_cmp).1;
-    Ok(Times(entrants.iter_mut().map(|(name, _, times)| (*name, median(times))).collect()))
+        // All make the same first calls, which also warm up and tell how many calls fill a sample.
+        let (name, function) = entrants[entrant];
+        let first = lap(function, &pools, length, checked_calls, checked);
+        let (other, expected) = *last_best.get_or_insert((name, first.last_best));
+        let agrees = first.last_best == expected
+            && (name == THE_LIMIT || first.winners == *winners.get_or_insert(first.winners));
+        ensure!(agrees, "{name} and {other} disagree on {} of {length} keys, {data:?}", kernel.name);
+        let calls = timing::calls_in_a_sample(checked_calls, first.elapsed);
+        Ok((calls, if calls > 1 { lap(function, &pools, length, calls, timed).elapsed } else { first.elapsed }))
+    })?;
+    Ok(Times(entrants.iter().zip(samples).map(|(&(name, _), times)| (name, timing::quartiles(times)[1])).collect()))
 }

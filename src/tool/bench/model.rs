@@ -2,9 +2,9 @@
 //!
 //! The model has no caches and no mispredicted branches. The emulator's own time is never looked at.
 
-use super::{Figures, Side};
+use super::table::Figures;
 use crate::tool::check::program::TIMED_SECTION;
-use crate::tool::check::{Error, runner::Runner};
+use crate::tool::check::{Error, protocol::Side, runner::Runner};
 use inkwell::targets::TargetMachine;
 use std::collections::HashMap;
 use std::io::{self, Seek, SeekFrom};

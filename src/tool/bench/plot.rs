@@ -1,6 +1,6 @@
 //! Draws speed-up against length.
 
-use super::{Data, Row, Table};
+use super::table::{Data, Row, Table};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use std::error::Error;

@@ -1,6 +1,5 @@
 //! Turns a shape and a recipe into the bytes of one input.
 
-use super::runner::Arena;
 use super::shape::{Column, Region, Role, Setting, Shape};
 use super::values::{Source, Theme};
 use fastrand::Rng;
@@ -8,6 +7,15 @@ use std::ops::Range;
 
 /// The most bytes that the tapes of one input may hold.
 const MOST_BYTES: u64 = 1 << 30;
+
+/// The address space that the runner reserves: one slot for each buffer of an input.
+#[derive(Clone, Copy)]
+pub struct Arena {
+    /// The logarithm of a slot's size. A buffer may reach half a slot up and an eighth down.
+    pub slot_bits: u32,
+    /// The number of slots.
+    pub slots: usize,
+}
 
 /// The first contents of a region, and where it may lie.
 #[derive(Clone, Debug)]

@@ -150,12 +150,14 @@ fn define(module: Whole, entry: &Builder, constant: Value) -> Option<Value> {
 }
 
 /// Makes `function` report its accesses and its steps, and stop where it breaks a promise of its IR.
-pub fn trace(module: Whole, function: Symbol) {
+pub fn trace(module: Whole, function: Symbol, freezes_are_harmless: bool) {
     use Opcode::*;
     let blocks: Vec<_> = function.blocks().map(|block| (block, block.instructions().collect::<Vec<_>>())).collect();
     let Some(&first) = blocks.first().and_then(|(_, instructions)| instructions.first()) else { return };
     let (entry, builder) = (Builder::before(first, None), Builder::before(first, None));
     function.parameters().into_iter().for_each(|parameter| require_range(module, parameter, first));
+    let all: Vec<Value> = blocks.iter().flat_map(|(_, instructions)| instructions).copied().collect();
+    poison::track(&builder, &all, import(module, "argvec_poisoned"), freezes_are_harmless);
     let mut seen = HashSet::new();
     for (block, instructions) in blocks {
         let mut reported = false;
@@ -174,10 +176,6 @@ pub fn trace(module: Whole, function: Symbol) {
             }
             builder.move_before(instruction);
             reported |= trace_accesses(module, &builder, instruction);
-            if let Some(poisoned) = poison::test(&builder, instruction) {
-                let (flag, byte) = (import(module, "argvec_poisoned"), builder.word.int(8));
-                builder.store(builder.or(builder.load(byte, flag, 1), builder.resize(poisoned, byte)), flag, 1);
-            }
             if instruction.intrinsic().is_some_and(|name| name == "llvm.assume") {
                 require(module, &builder, instruction, instruction.operand(0));
             } else if instruction.is(LLVMLoad) {

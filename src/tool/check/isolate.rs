@@ -1,11 +1,11 @@
 //! Cuts functions loose from their program, so that each can be called alone through a frame.
 
-use super::Error;
+use super::error::Error;
 use super::shape::Shape;
 use crate::llvm::harness::{self, Symbol, Visibility, Whole};
 use crate::llvm::{self, Builder, Opcode, Value};
 use inkwell::module::Module;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// How the names of constants start that the original defines for both versions.
 const SHARED: &str = "argvec.constant.";
@@ -96,15 +96,44 @@ pub fn add_entry(module: Whole, callee: Symbol, shape: &Shape, cells: &HashMap<S
     entry.0
 }
 
+/// Whether two constants of different modules hold the same. `assumed` ends the cycles among them.
+fn alike(ours: Value, theirs: Value, are_twins: bool, assumed: &mut HashSet<(Value, Value)>) -> bool {
+    match (Symbol::of(ours), Symbol::of(theirs)) {
+        _ if ours == theirs => true,
+        (Some(ours), Some(theirs)) if ours.is_constant() && theirs.is_constant() => {
+            let contents = ours.initializer().zip(theirs.initializer());
+            !assumed.insert((ours.0, theirs.0)) || contents.is_some_and(|(a, b)| alike(a, b, are_twins, assumed))
+        }
+        (Some(ours), Some(theirs)) => are_twins && ours.name() == theirs.name(),
+        (None, None) => {
+            harness::differ_only_in_operands(ours, theirs)
+                && ours.operands().zip(theirs.operands()).all(|(a, b)| alike(a, b, are_twins, assumed))
+        }
+        _ => false,
+    }
+}
+
 /// Lets both versions use one copy of each constant that they agree on, so that pointers to it compare equal.
-pub fn share_constants(original: Whole, other: Whole, are_twins: bool) {
-    for (number, constant) in original.globals().into_iter().filter(|global| global.is_constant()).enumerate() {
-        let alike = |twin: &Symbol| twin.is_constant() && (are_twins || twin.initializer() == constant.initializer());
-        if let Some(twin) = other.symbol(&constant.name()).filter(alike) {
-            let name = format!("{SHARED}{number}");
-            constant.named(&name).set_visibility(Visibility::Exported);
-            twin.named(&name).set_initializer(None);
-            twin.set_visibility(Visibility::Imported);
+pub fn share_constants(owner: Whole, other: Whole, are_twins: bool) {
+    let constants = |module: Whole| module.globals().into_iter().filter(|global| global.is_constant());
+    let owned: Vec<Symbol> = constants(owner).collect();
+    // A literal's name says only where it stands in its file.
+    let with_twin = |constant: Symbol| {
+        let mut candidates = owner.symbol(&constant.name()).into_iter().chain(owned.iter().copied());
+        let is_alike = |own: &Symbol| own.is_constant() && alike(own.0, constant.0, are_twins, &mut HashSet::new());
+        Some((constant, candidates.find(is_alike)?))
+    };
+    let pairs: Vec<_> = constants(other).filter_map(with_twin).collect();
+    for (number, (constant, own)) in pairs.into_iter().enumerate() {
+        let name = Some(own.name()).filter(|name| name.starts_with(SHARED)).unwrap_or(format!("{SHARED}{number}"));
+        own.named(&name).set_visibility(Visibility::Exported);
+        own.align_like(constant);
+        match other.symbol(&name) {
+            Some(imported) => constant.0.replace_with(imported.0),
+            None => {
+                constant.named(&name).set_initializer(None);
+                constant.set_visibility(Visibility::Imported);
+            }
         }
     }
 }

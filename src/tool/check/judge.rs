@@ -1,6 +1,5 @@
 //! Decides whether the two versions behaved alike on one input.
 
-use super::program::Subject;
 use super::protocol::{End, Images, Outcome};
 use super::shape::{Element, Shape};
 
@@ -59,11 +58,9 @@ fn first_difference(shape: &Shape, outcome: &Outcome) -> Option<Difference> {
 }
 
 /// Judges one outcome.
-pub fn judge(Subject { shape, is_rewrite, .. }: &Subject, outcome: &Outcome) -> Judgement {
+pub fn judge(shape: &Shape, outcome: &Outcome) -> Judgement {
     let difference = match (outcome.before, outcome.after) {
         (_, End::Illegal) => return Judgement::Discarded(End::Illegal),
-        // Another module may get the same result from a call that is not made.
-        (_, End::Escaped) if !is_rewrite => return Judgement::Discarded(End::Escaped),
         (End::Returned, End::Returned) => {
             first_difference(shape, outcome).or(outcome.strayed.then_some(Difference::Stray))
         }

@@ -1,15 +1,21 @@
 //! Lifts the loops and chains out of a function that cannot be run whole, each into a function of its own.
 
-use super::{Checked, Error, Report, Settings, Verdict, isolate, sites};
+use super::verdict::{Report, Verdict};
+use super::{isolate, sites};
 use crate::llvm::harness::{self, Symbol, Whole};
 use crate::llvm::{Block, Opcode};
-use inkwell::{module::Module, targets::TargetMachine};
-use std::collections::{HashMap, HashSet};
+use inkwell::module::Module;
+use std::collections::HashSet;
 
-/// Lifts every innermost loop of the function `name`, and every other block that could hold a chain. What a piece
+/// Lifts every innermost loop of each named function, and every other block that could hold a chain. What a piece
 /// takes from the code around it becomes a parameter, and what it leaves behind an out-pointer. Returns their names.
-pub fn pieces(module: &Module, name: &str) -> Vec<String> {
-    let Some(function) = Whole::of(module).symbol(name) else { return Vec::new() };
+pub fn pieces<'a>(module: &Module, names: impl Iterator<Item = &'a String>) -> Vec<Vec<String>> {
+    isolate::name_symbols(module);
+    module.strip_debug_info();
+    names.map(|name| Whole::of(module).symbol(name).map_or(Vec::new(), pieces_of)).collect()
+}
+
+fn pieces_of(function: Symbol) -> Vec<String> {
     let mut pieces = function.innermost_loops();
     let looping: HashSet<Block> = pieces.iter().flatten().copied().collect();
     let blocks: Vec<Block> = sites::accesses(function).filter_map(|(access, _)| access.block()).collect();
@@ -27,7 +33,7 @@ pub fn pieces(module: &Module, name: &str) -> Vec<String> {
 
 /// The verdict on a function that follows from those on its rewritten pieces. They are `complete` if they hold as many
 /// rewrites as the function did.
-fn verdict(pieces: &[&Report], complete: bool) -> Option<Verdict> {
+pub fn verdict(pieces: &[&Report], complete: bool) -> Option<Verdict> {
     let mut sums = [0; 3];
     for piece in pieces {
         match &piece.verdict {
@@ -44,49 +50,4 @@ fn verdict(pieces: &[&Report], complete: bool) -> Option<Verdict> {
     let [inputs, through_new_code, discarded] = sums;
     let same = complete && pieces.iter().all(|piece| piece.is_same());
     same.then_some(Verdict::Same { inputs, through_new_code, discarded, lifted: true })
-}
-
-/// How many rewrites each function has.
-fn rewrites(checked: &Checked) -> HashMap<String, usize> {
-    let mut counts = HashMap::new();
-    for finding in checked.findings.iter().filter(|finding| finding.is_rewritten()) {
-        *counts.entry(finding.function.clone()).or_default() += 1;
-    }
-    counts
-}
-
-/// Checks the pieces of each rewritten function of `module` that was not exercised, and updates its verdict.
-pub fn retry(
-    checked: &mut Checked,
-    module: &Module,
-    machine: &TargetMachine,
-    settings: &Settings,
-) -> Result<(), Error> {
-    let expected = rewrites(checked);
-    let is_stuck =
-        |report: &&mut Report| !report.is_same() && !report.differs() && expected.contains_key(&report.function);
-    let stuck: Vec<&mut Report> = checked.reports.iter_mut().filter(is_stuck).collect();
-    if stuck.is_empty() {
-        return Ok(());
-    }
-    let lifted = module.clone();
-    isolate::name_symbols(&lifted);
-    lifted.strip_debug_info();
-    let pieces: Vec<_> = stuck.iter().map(|report| pieces(&lifted, &report.function)).collect();
-    let alone = Settings { functions: pieces.concat(), hints: HashMap::new(), ..settings.clone() };
-    if alone.functions.is_empty() {
-        return Ok(());
-    }
-    let again = super::check_whole(&lifted, machine, &alone)?;
-    // There is one report for each piece, in their order.
-    let (found, mut reports) = (rewrites(&again), again.reports.iter());
-    for (report, names) in stuck.into_iter().zip(pieces) {
-        let own: Vec<_> =
-            reports.by_ref().take(names.len()).filter(|piece| found.contains_key(&piece.function)).collect();
-        let complete = own.iter().map(|piece| found[&piece.function]).sum::<usize>() >= expected[&report.function];
-        if let Some(verdict) = verdict(&own, complete) {
-            report.verdict = verdict;
-        }
-    }
-    Ok(())
 }

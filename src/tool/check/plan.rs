@@ -1,18 +1,8 @@
 //! Chooses the lengths and themes that a function is tried on.
 
-use super::values::Theme;
+use super::{settings::Effort, values::Theme};
 use fastrand::Rng;
 use std::iter;
-
-/// How hard to look for a difference.
-#[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
-pub enum Effort {
-    /// A few hundred inputs and cheap code generation, for testing very many functions.
-    Quick,
-    /// Thousands of inputs, on the machine code that a compiler would emit.
-    #[default]
-    Thorough,
-}
 
 /// Lengths up to this are cheap enough to be tried in numbers.
 const SHORT: u64 = 4096;

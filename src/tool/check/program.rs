@@ -1,16 +1,12 @@
 //! Compiles the versions of a module into one program, in which each chosen function can be called.
 
-use super::protocol::Side;
-use super::runner::{Arena, MOST_SITES, Runner};
-use super::shape::Shape;
-use super::sites::{self, Site};
-use super::{Effort, Error, Settings, hints, infer, instrument, isolate};
-use crate::llvm::harness::{self, Symbol, Whole};
-use crate::llvm::{Opcode, Value};
-use crate::tool::input::{architecture, host_triple};
-use inkwell::targets::{CodeModel, FileType, RelocMode, TargetMachine};
-use inkwell::{OptimizationLevel, module::Module};
-use std::collections::HashSet;
+use super::runner::{MOST_SITES, Runner};
+use super::targets::{Target, defined};
+use super::{codegen, hints, infer, instrument, isolate};
+use super::{error::Error, input::Arena, protocol::Side, settings::Settings, shape::Shape};
+use crate::llvm::Value;
+use crate::llvm::harness::{Symbol, Whole};
+use inkwell::{module::Module, targets::TargetMachine};
 use std::ops::Range;
 
 /// The section of the code that is timed.
@@ -23,8 +19,6 @@ pub struct Subject {
     pub shape: Shape,
     /// The sites that its inputs must reach.
     pub sites: Range<usize>,
-    /// Whether the second version came from the pass.
-    pub is_rewrite: bool,
 }
 
 /// Compiled functions, and the process that runs them.
@@ -35,73 +29,18 @@ pub struct Program {
 }
 
 /// The modules that a program is built from. Building uses them up.
-pub struct Sources<'a, 'ctx> {
-    /// The original, which is traced.
+#[derive(Clone)]
+pub struct Sources<'ctx> {
+    /// It is traced, and so decides which inputs are valid.
     pub original: Module<'ctx>,
-    /// The rewritten module, and then the original again if it is to be timed.
-    pub others: Vec<Module<'ctx>>,
-    /// The functions to call, each with its sites in the rewritten module.
-    pub functions: &'a [(String, Vec<Site>)],
-    /// Whether the modules are copies of one but for the bodies of functions.
-    pub are_twins: bool,
-}
-
-/// The machine's architecture, unless this process can run its code.
-pub fn foreign_architecture(machine: &TargetMachine) -> Result<Option<String>, Error> {
-    let triple = machine.get_triple().as_str().to_string_lossy().into_owned();
-    let name = architecture(&triple);
-    let has_system = |word| triple.contains(word);
-    let runs = (has_system("linux") || has_system("unknown-unknown") || has_system("none")) && !has_system("32");
-    if !matches!(name, "x86_64" | "aarch64") || !runs {
-        return Err(Error::Target(triple));
-    }
-    Ok((name != architecture(&host_triple())).then(|| name.to_owned()))
-}
-
-/// Whether the back end's level of optimization can change a result: it may fuse, or choose between zeros and NaNs.
-fn depends_on_level(function: Symbol) -> bool {
-    let loose = |instruction: Value| {
-        let (flags, excluded) = (instruction.fast_math(), harness::excluded_floats(instruction));
-        let exact = |name: &str| ["llvm.fabs", "llvm.copysign", "llvm.sqrt"].contains(&name);
-        let chooses = instruction.ty().scalar().is_float() && instruction.intrinsic().is_some_and(|name| !exact(&name));
-        flags.fuses || flags.reassociates || flags.approximates || excluded.contains(&true) || chooses
-    };
-    function.instructions().any(loose)
-}
-
-/// At the quick level only the functions named in `fixed`, and their outlined parts, are optimized.
-fn compile(
-    module: &Module,
-    machine: &TargetMachine,
-    effort: Effort,
-    fixed: &HashSet<String>,
-) -> Result<Vec<u8>, Error> {
-    let mut level = OptimizationLevel::Default;
-    if effort == Effort::Quick {
-        let whole = Whole::of(module);
-        let roots = fixed.iter().filter_map(|name| whole.symbol(name));
-        let optimized: HashSet<Symbol> = roots.flat_map(|root| sites::with_callees(root, sites::is_outlined)).collect();
-        let free = whole.definitions().filter(|function| !optimized.contains(function));
-        level = if fixed.is_empty() { OptimizationLevel::None } else { level };
-        let conflicts = |function: &Symbol| {
-            ["optsize", "minsize", "alwaysinline"].iter().any(|name| function.0.has_attribute(name))
-        };
-        for function in free.filter(|function| !conflicts(function)) {
-            function.add_attribute("noinline");
-            function.add_attribute("optnone");
-            // x86's fast instruction selector would fold such a load into a blend, which reads 16 bytes.
-            let float_loads = function.instructions().filter(|load| load.is(Opcode::LLVMLoad) && load.ty().is_float());
-            float_loads.for_each(harness::make_volatile);
-        }
-    }
-    module.verify().map_err(|cause| Error::Build(cause.to_string()))?;
-    let (cpu, features) = (machine.get_cpu().to_string(), machine.get_feature_string().to_string_lossy());
-    let machine = machine
-        .get_target()
-        .create_target_machine(&machine.get_triple(), &cpu, &features, level, RelocMode::PIC, CodeModel::Default)
-        .ok_or_else(|| Error::Build("LLVM has no back end for the target".into()))?;
-    let object = machine.write_to_memory_buffer(module, FileType::Object);
-    Ok(object.map_err(|cause| Error::Build(cause.to_string()))?.as_slice().to_vec())
+    /// The module under test, in which the sites lie.
+    pub new: Module<'ctx>,
+    /// What `new` is compared with, if not the original.
+    pub stock: Option<Module<'ctx>>,
+    /// Whether `new` was made from the original, so that a name means the same in both.
+    pub is_rewrite: bool,
+    /// Whether `new` and `stock` run as they are, with nothing to watch them.
+    pub is_timed: bool,
 }
 
 fn same_signature(first: Symbol, second: Symbol, module: Whole) -> bool {
@@ -121,33 +60,35 @@ fn arena(subjects: &[&Subject], emulated: bool, longest: u64) -> Arena {
     Arena { slot_bits, slots: subjects.iter().map(|subject| subject.shape.regions.len()).max().unwrap_or(1) }
 }
 
-impl Sources<'_, '_> {
+impl<'ctx> Sources<'ctx> {
+    /// The modules, in the order of the sides.
+    fn modules(&self) -> impl Iterator<Item = &Module<'ctx>> {
+        [&self.original, &self.new].into_iter().chain(&self.stock)
+    }
+
+    fn shape(&self, name: &str) -> Result<Shape, String> {
+        let original = Whole::of(&self.original);
+        let version = |module| defined(Whole::of(module), name).map_err(|_| "only some of the builds have it");
+        let versions = self.modules().map(version).collect::<Result<Vec<_>, _>>()?;
+        if !versions.iter().all(|&twin| same_signature(versions[0], twin, original)) {
+            return Err("the two versions have different signatures".into());
+        }
+        infer::shape(original, versions[0])
+    }
+
     /// Works out how to call each function, and numbers those that can be called and their sites.
-    fn subjects(&self, settings: &Settings) -> Result<Vec<Result<Subject, String>>, Error> {
-        let (original, rewritten) = (Whole::of(&self.original), Whole::of(&self.others[0]));
-        let (mut subjects, mut index, mut first_site) = (Vec::new(), 0, 0);
-        for (name, sites) in self.functions {
-            let (function, twin) = (super::defined(original, name)?, super::defined(rewritten, name)?);
-            let sites = first_site..first_site + sites.len();
-            let mut shape = match sites.end {
-                _ if !same_signature(function, twin, original) => {
-                    Err("the two versions have different signatures".into())
-                }
-                ..=MOST_SITES => infer::shape(original, function),
-                _ => Err("the module has too many rewrites".into()),
-            };
-            let subject_index = index;
+    fn subjects(&self, targets: &[Target], settings: &Settings) -> Result<Vec<Result<Subject, String>>, Error> {
+        let (mut subjects, mut count, mut first_site) = (Vec::new(), 0, 0);
+        for Target { name, sites, .. } in targets {
+            let (index, sites) = (count, first_site..first_site + sites.len());
+            let mut shape =
+                if sites.end <= MOST_SITES { self.shape(name) } else { Err("the module has too many rewrites".into()) };
             if let Ok(shape) = &mut shape {
                 let stated = settings.hints.get(name).map_or(&[][..], Vec::as_slice);
                 hints::apply(shape, stated).map_err(|cause| Error::Hints { function: name.clone(), cause })?;
-                (index, first_site) = (index + 1, sites.end);
+                (count, first_site) = (count + 1, sites.end);
             }
-            subjects.push(shape.map(|shape| Subject {
-                index: subject_index,
-                shape,
-                sites,
-                is_rewrite: self.are_twins,
-            }));
+            subjects.push(shape.map(|shape| Subject { index, shape, sites }));
         }
         Ok(subjects)
     }
@@ -155,34 +96,31 @@ impl Sources<'_, '_> {
     /// Turns `module` into one side of the program. `variables` are those whose addresses the frame holds.
     fn prepare(
         &self,
-        module: Whole,
-        side: Side,
-        subjects: &[Result<Subject, String>],
+        (module, side): (Whole, Side),
+        callable: &[(&Target, &Subject)],
         variables: &[String],
+        settings: &Settings,
     ) -> Result<(), Error> {
-        let is_timed = self.others.len() > 1 && side != Side::Traced;
-        let cells = isolate::redirect(module, variables);
+        let (original, cells) = (Whole::of(&self.original), isolate::redirect(module, variables));
         // The pass may add a function that asks the CPU what it has.
-        let original = Whole::of(&self.original);
-        instrument::seal(module, |function| self.are_twins && original.symbol(&function.name()).is_none());
+        instrument::seal(module, |function| self.is_rewrite && original.symbol(&function.name()).is_none());
         for function in module.definitions() {
             if side == Side::Traced {
-                instrument::trace(module, function);
-            } else if !is_timed {
+                instrument::trace(module, function, settings.freezes_are_harmless);
+            } else if !self.is_timed {
                 instrument::watch(module, function, original.symbol(&function.name()));
             }
         }
         let mut entries = Vec::new();
-        for ((name, sites), subject) in self.functions.iter().zip(subjects) {
-            let Ok(Subject { index, shape, sites: numbers, .. }) = subject else { continue };
+        for (Target { name, sites, .. }, Subject { index, shape, sites: numbers }) in callable {
             for (number, site) in numbers.clone().zip(sites).filter(|_| side == Side::After) {
                 site.iter().for_each(|&instruction| instrument::mark(module, instruction, number));
             }
-            let callee = super::defined(module, name)?;
+            let callee = defined(module, name)?;
             entries.push(isolate::add_entry(module, callee, shape, &cells, &format!("argvec.entry.{index}")));
         }
         module.export_table(&side.table().to_string_lossy(), &entries);
-        if is_timed {
+        if self.is_timed && side != Side::Traced {
             module.definitions().for_each(|function| function.place(TIMED_SECTION));
         }
         Ok(())
@@ -190,32 +128,48 @@ impl Sources<'_, '_> {
 }
 
 impl Program {
-    /// Compiles and links `sources`. `longest` is the greatest length that will be tried.
-    pub fn build(sources: Sources, machine: &TargetMachine, settings: &Settings, longest: u64) -> Result<Self, Error> {
-        let foreign = foreign_architecture(machine)?;
-        let names: Vec<&str> = sources.functions.iter().map(|(name, _)| name.as_str()).collect();
-        let modules = || [&sources.original].into_iter().chain(&sources.others);
-        modules().try_for_each(|module| isolate::prune(module, &names))?;
+    /// Compiles and links `sources`.
+    pub fn build(
+        sources: Sources,
+        targets: &[Target],
+        machine: &TargetMachine,
+        settings: &Settings,
+    ) -> Result<Self, Error> {
+        let foreign = codegen::foreign_architecture(machine)?;
+        let names: Vec<&str> = targets.iter().map(|target| target.name.as_str()).collect();
+        sources.modules().try_for_each(|module| isolate::prune(module, &names))?;
         isolate::simplify(&sources.original)?;
-        let subjects = sources.subjects(settings)?;
-
-        let (original, rewritten) = (Whole::of(&sources.original), Whole::of(&sources.others[0]));
+        let [original, new] = [&sources.original, &sources.new].map(Whole::of);
         let variables: Vec<_> =
             original.globals().into_iter().filter(|global| global.is_variable()).map(Symbol::name).collect();
-        if sources.others.len() == 1 {
-            isolate::share_constants(original, rewritten, sources.are_twins);
+        for name in &variables {
+            // The optimizer may have raised it.
+            let twins = sources.modules().filter_map(|module| Whole::of(module).symbol(name));
+            twins.for_each(|twin| original.symbol(name).into_iter().for_each(|own| own.align_like(twin)));
         }
+        let subjects = sources.subjects(targets, settings)?;
+        isolate::share_constants(sources.stock.as_ref().map_or(original, Whole::of), new, sources.is_rewrite);
+
         // What the pass adds must be right at any level, so only the original's operations count.
-        let judged =
-            [original].into_iter().chain((!sources.are_twins).then_some(rewritten)).flat_map(Whole::definitions);
-        let fixed = judged.filter(|&function| depends_on_level(function)).map(Symbol::name).collect();
+        let judged = [original].into_iter().chain((!sources.is_rewrite).then_some(new));
+        let judged = judged.chain(sources.stock.as_ref().map(Whole::of)).flat_map(Whole::definitions);
+        let fixed = judged.filter(|&function| codegen::depends_on_level(function, machine)).map(Symbol::name).collect();
+        let callable: Vec<_> = targets
+            .iter()
+            .zip(&subjects)
+            .filter_map(|(target, subject)| Some((target, subject.as_ref().ok()?)))
+            .collect();
         let mut objects = Vec::new();
-        for (module, side) in modules().zip([Side::Traced, Side::After, Side::Before]) {
-            sources.prepare(Whole::of(module), side, &subjects, &variables)?;
-            objects.push(compile(module, machine, settings.effort, &fixed)?);
+        for (module, side) in sources.modules().zip([Side::Traced, Side::After, Side::Before]) {
+            sources.prepare((Whole::of(module), side), &callable, &variables, settings)?;
+            objects.push(codegen::compile(module, machine, settings.effort, &fixed)?);
         }
-        let callable: Vec<&Subject> = subjects.iter().flatten().collect();
-        let runner = Runner::new(&objects, foreign.as_deref(), arena(&callable, foreign.is_some(), longest))?;
-        Ok(Self { runner, subjects })
+        let lengths = targets.iter().flat_map(|target| &target.landmarks.boundaries).chain(&settings.lengths);
+        let arena = arena(
+            &subjects.iter().flatten().collect::<Vec<_>>(),
+            foreign.is_some(),
+            lengths.copied().fold(1 << 16, u64::max),
+        );
+        Ok(Self { runner: Runner::new(&objects, foreign.as_deref(), arena)?, subjects })
     }
 }

@@ -22,7 +22,7 @@ pub enum Side {
     Traced,
     /// The rewritten code.
     After,
-    /// The original as it is, for timing.
+    /// The stock build, if the new code is compared with one.
     Before,
 }
 

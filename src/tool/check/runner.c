@@ -272,8 +272,8 @@ static __attribute__((noinline)) void scribble_on_stack(void) {
 }
 
 // Runs both versions on the current input. Returns whether to go on to the next.
-static int compare(const Request *request, Entry traced, Entry rewritten) {
-  static Image before, after, again;
+static int compare(const Request *request, Entry traced, Entry stock, Entry rewritten) {
+  static Image before, after, plain, again;
   Outcome outcome = trace(traced);
   unsigned char *marks = memset(argvec_marks + request->first_site, 0, request->sites);
   if (outcome.before <= ABORTED) {
@@ -281,6 +281,8 @@ static int compare(const Request *request, Entry traced, Entry rewritten) {
     phase = RECORDING;
     outcome.before = outcome.after = run_input(traced);
   }
+  if (outcome.before <= ABORTED && stock)
+    outcome.before = outcome.after = run_input(stock);
   if (outcome.before <= ABORTED) {
     capture(&before);
     memset(marks, 0, request->sites);
@@ -298,10 +300,14 @@ static int compare(const Request *request, Entry traced, Entry rewritten) {
   reply_spans();
   if (outcome.differs) {
     // Bytes that change with the value of `undef` are no result.
+    run_input(traced);
+    capture(&plain);
     memset(argvec_undefined, 0xa5, sizeof argvec_undefined);
     scribble_on_stack();
     run_input(traced);
     capture(&again);
+    for (Word at = 0; at < again.size; at++)
+      again.bytes[at] ^= plain.bytes[at] ^ before.bytes[at];
     memset(argvec_undefined, 0, sizeof argvec_undefined);
     reply(before.bytes, before.size);
     reply(after.bytes, after.size);
@@ -412,12 +418,12 @@ _Noreturn void argvec_serve(const Entry *const *tables) {
       body = resize(body, capacity = request.size + 1);
     if (fread(body, 1, request.size, requests) != (size_t)request.size)
       break;
-    Entry traced = tables[TRACED][request.function];
+    Entry traced = tables[TRACED][request.function], stock = tables[BEFORE] ? tables[BEFORE][request.function] : NULL;
     if (request.command == COMPARE) {
       const char *next = body;
       for (Word left = request.count, going = 1; left > 0 && going; left--) {
         next = select_input(next);
-        going = compare(&request, traced, tables[AFTER][request.function]);
+        going = compare(&request, traced, stock, tables[AFTER][request.function]);
       }
     } else if (request.command == LOAD) {
       load(&request, body, traced);

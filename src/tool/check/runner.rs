@@ -3,8 +3,8 @@
 //! Code for this machine is linked by the JIT and run in a fork. Foreign code is linked with `runner.c` by a cross
 //! compiler and run under qemu. Either way one process serves every function of a module.
 
-use super::Error;
-use super::input::Input;
+use super::error::Error;
+use super::input::{Arena, Input};
 use super::protocol::{self, Command, End, Outcome, Side};
 use crate::llvm::Jit;
 use std::ffi::{OsString, c_void};
@@ -36,15 +36,6 @@ pub const MOST_SITES: usize = 1 << 20;
 enum Linked {
     Native { _code: Jit, tables: Vec<*const c_void> },
     Foreign { folder: TempDir, emulator: String, environment: Vec<(&'static str, OsString)> },
-}
-
-/// The address space that the runner reserves: one slot for each buffer of an input.
-#[derive(Clone, Copy)]
-pub struct Arena {
-    /// The logarithm of a slot's size. A buffer may reach half a slot up and an eighth down.
-    pub slot_bits: u32,
-    /// The number of slots.
-    pub slots: usize,
 }
 
 struct Child {
@@ -83,7 +74,8 @@ fn link_native(objects: &[Vec<u8>]) -> Result<Linked, String> {
     ];
     let code = Jit::new(objects, &symbols)?;
     let sides = [Side::Traced, Side::After, Side::Before].into_iter().take(objects.len());
-    let tables = sides.map(|side| code.address(side.table())).collect::<Result<_, _>>()?;
+    let mut tables: Vec<_> = sides.map(|side| code.address(side.table())).collect::<Result<_, _>>()?;
+    tables.resize(3, ptr::null());
     Ok(Linked::Native { _code: code, tables })
 }
 

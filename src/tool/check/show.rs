@@ -1,10 +1,9 @@
-//! Puts a failing input and its difference into words.
+//! Puts inputs and differences into words.
 
-use super::input::Input;
+use super::input::{Input, Way};
 use super::judge::{Difference, Judgement, judge};
-use super::program::Subject;
 use super::protocol::{End, Outcome, Span};
-use super::shape::{Column, Element, Region, Shape};
+use super::shape::{Column, Element, Region, Role, Setting, Shape};
 
 /// An array is cut short after this many runs of equal values.
 const MOST_RUNS: usize = 100;
@@ -94,9 +93,35 @@ pub fn input(shape: &Shape, input: &Input, outcome: &Outcome) -> Vec<String> {
     lines
 }
 
+/// The numbers that are no array's elements, as every call in this way has them.
+pub fn arguments(shape: &Shape, way: &Way) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (index, region) in shape.regions.iter().enumerate() {
+        for column in region.columns.iter().filter(|column| column.stride == 0) {
+            let text = match column.role {
+                Role::Size(size) => match way.settings[size] {
+                    Setting::Length => "length".into(),
+                    Setting::Half => "length / 2".into(),
+                    Setting::Fixed(number) => number.to_string(),
+                },
+                Role::Range { first, count: 1 } => value(column.element, first),
+                Role::Range { .. } | Role::Data | Role::Flag if index == 0 => "random".into(),
+                _ => continue,
+            };
+            for &offset in &column.offsets {
+                let slot = shape.parameters.iter().rfind(|slot| index == 0 && slot.offset as i64 <= offset);
+                let name = slot.map_or_else(|| format!("{} at byte {offset}", region.name), |slot| slot.name.clone());
+                lines.push(((index, offset), format!("{name} = {text}")));
+            }
+        }
+    }
+    lines.sort();
+    lines.into_iter().map(|(_, line)| line).collect()
+}
+
 /// How the versions differ on an input on which they do.
-pub fn difference(subject: &Subject, outcome: &Outcome) -> String {
-    let (shape, judgement) = (&subject.shape, judge(subject, outcome));
+pub fn difference(shape: &Shape, outcome: &Outcome) -> String {
+    let judgement = judge(shape, outcome);
     if matches!(judgement, Judgement::Differs(Difference::Stray)) || outcome.after == End::Strayed {
         return format!("the new code {}", End::Strayed.describe());
     }

@@ -3,11 +3,13 @@
 use super::input::{Input, Recipe, Way};
 use super::judge::{Judgement, judge};
 use super::plan::{self, Landmarks};
-use super::program::Subject;
+use super::program::{Program, Subject};
 use super::protocol::{End, Outcome};
 use super::runner::Runner;
+use super::settings::{Effort, Settings};
 use super::values::Theme;
-use super::{Effort, Error, Settings, Verdict, show, ways};
+use super::verdict::{Report, Verdict};
+use super::{error::Error, show, targets::Target, ways};
 use fastrand::Rng;
 use std::iter;
 
@@ -18,7 +20,7 @@ const BATCH_BYTES: usize = 1 << 18;
 const MOST_TIMEOUTS: u64 = 2;
 
 /// The inputs of one function, and what they have shown so far.
-pub struct Trial<'a> {
+struct Trial<'a> {
     runner: &'a mut Runner,
     subject: &'a Subject,
     periods: Vec<usize>,
@@ -42,9 +44,24 @@ pub fn generator(seed: u64, name: &str) -> Rng {
     Rng::with_seed(name.bytes().fold(seed, |seed, byte| Rng::with_seed(seed ^ u64::from(byte)).u64(..)))
 }
 
+/// Checks each of the targets that `program` was built for.
+pub fn run_all(program: &mut Program, targets: &[Target], settings: &Settings) -> Result<Vec<Report>, Error> {
+    let report = |(Target { name, landmarks, .. }, subject): (&Target, &Result<Subject, String>)| {
+        let verdict = match subject {
+            Ok(subject) => match Trial::run(&mut program.runner, subject, name, landmarks, settings) {
+                Err(cause @ Error::Died) => Verdict::NotExercised { reason: cause.to_string() },
+                verdict => verdict?,
+            },
+            Err(reason) => Verdict::NotExercised { reason: reason.clone() },
+        };
+        Ok(Report { function: name.clone(), verdict })
+    };
+    targets.iter().zip(&program.subjects).map(report).collect()
+}
+
 impl<'a> Trial<'a> {
     /// Checks `subject`.
-    pub fn run(
+    fn run(
         runner: &'a mut Runner,
         subject: &'a Subject,
         name: &str,
@@ -124,7 +141,7 @@ impl<'a> Trial<'a> {
                 }
             }
             for ((outcome, recipe), input) in self.compare(&inputs)?.into_iter().zip(used).zip(inputs) {
-                match judge(self.subject, &outcome) {
+                match judge(&self.subject.shape, &outcome) {
                     Judgement::Differs(_) => return Ok(Some(Failure { recipe, input, outcome })),
                     judgement => self.count(judgement, &outcome),
                 }
@@ -204,7 +221,7 @@ impl<'a> Trial<'a> {
                         if outcome.after == End::TimedOut {
                             return Ok(());
                         }
-                        if matches!(judge(self.subject, &outcome), Judgement::Differs(_)) {
+                        if matches!(judge(&self.subject.shape, &outcome), Judgement::Differs(_)) {
                             (failure.input, failure.outcome) = (input, outcome);
                             break;
                         }
@@ -221,9 +238,6 @@ impl<'a> Trial<'a> {
             self.simplify(&mut failure)?;
         }
         let (shape, Failure { input, outcome, .. }) = (&self.subject.shape, &failure);
-        Ok(Verdict::Differs {
-            difference: show::difference(self.subject, outcome),
-            input: show::input(shape, input, outcome),
-        })
+        Ok(Verdict::Differs { difference: show::difference(shape, outcome), input: show::input(shape, input, outcome) })
     }
 }

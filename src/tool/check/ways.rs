@@ -6,7 +6,7 @@ use super::protocol::{End, Outcome};
 use super::runner::Runner;
 use super::shape::{Role, Setting, Shape};
 use super::values::Theme;
-use super::{Effort, Error};
+use super::{error::Error, settings::Effort};
 use fastrand::Rng;
 use std::cmp::Reverse;
 use std::collections::HashSet;

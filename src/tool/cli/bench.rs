@@ -1,7 +1,7 @@
 //! `argvec bench`.
 
-use super::check::{NOT_EXERCISED, NOTHING_REWRITTEN, Selection, Summary};
-use super::{InputArgs, complain, output};
+use super::summary::{NOT_EXERCISED, NOTHING_REWRITTEN, Summary};
+use super::{options::InputArgs, output, selection::Selection};
 use anyhow::{Context as _, Result, anyhow, ensure};
 use argvec::tool::bench::{self, Bench, Data, Row, Table};
 use argvec::{llvm, tool::input};
@@ -59,6 +59,8 @@ fn text(table: &Table) -> String {
     };
     let orders = Data::ALL.map(|data| format!("{:<19}", format!("  {}", data.name()))).join(" ");
     let mut lines = vec![format!("\n{}: {unit}", title(&table.function))];
+    let arguments = output::printable(&table.arguments.join(", "));
+    lines.extend((!arguments.is_empty()).then(|| format!("called with {arguments}")));
     lines.push(format!("{:>9} {:>10} {:>10} {orders}", "length", "before", "after"));
     for rows in table.rows.chunk_by(|a, b| a.length == b.length) {
         let of = |data| rows.iter().find(|row| row.data == data);
@@ -89,7 +91,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let summary = Summary::new(&reports, &request, &settings, &[]);
     print(summary.text(NOTHING_REWRITTEN))?;
 
-    let mut tables = Vec::new();
+    let (mut tables, mut is_idle) = (Vec::new(), false);
     if let Some(mut bench) = bench {
         let functions = bench.functions();
         progress.set_length(
@@ -100,6 +102,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
             let table = bench
                 .table(function, || progress.inc(1))
                 .with_context(|| format!("{}: {}", input.name, title(name)))?;
+            if !table.idle.is_empty() {
+                let orders = table.idle.iter().map(|data| data.name()).collect::<Vec<_>>().join(" or ");
+                let arguments = table.arguments.iter().map(|argument| format!(", {argument}")).collect::<String>();
+                let why = format!("the loop did not run to its length on {orders} data{arguments}; try --args");
+                progress.suspend(|| output::complain(format_args!("{}: not timed: {why}", title(name))));
+                is_idle = true;
+            }
             if !table.rows.is_empty() {
                 print(text(&table))?;
                 tables.push(table);
@@ -107,10 +116,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
     }
     progress.finish_and_clear();
-    let (verdict, mut code) = summary.verdict();
-    if code == ExitCode::SUCCESS && tables.is_empty() {
-        complain("nothing could be timed: the original does not return on random or sorted data");
-        code = NOT_EXERCISED.into();
+    let (mut verdict, mut code) = summary.verdict();
+    if code == ExitCode::SUCCESS && (is_idle || tables.is_empty()) {
+        if !is_idle {
+            output::complain("nothing could be timed: the original does not return on random or sorted data");
+        }
+        (verdict, code) = ("not-exercised", NOT_EXERCISED.into());
     }
     if args.json {
         let json = serde_json::json!({ "verdict": verdict, "seed": settings.seed, "functions": summary.entries, "tables": tables });

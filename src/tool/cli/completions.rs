@@ -1,8 +1,7 @@
 //! `argvec completions`.
 
-use super::{Command, output};
+use super::output;
 use anyhow::Result;
-use clap::CommandFactory;
 use std::process::ExitCode;
 
 /// Prints the completion script for a shell
@@ -12,9 +11,9 @@ pub struct Args {
     shell: clap_complete::Shell,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: Args, mut command: clap::Command) -> Result<ExitCode> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Command::command(), "argvec", &mut script);
+    clap_complete::generate(args.shell, &mut command, "argvec", &mut script);
     output::print(&script)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,6 +1,6 @@
 //! `argvec explain`.
 
-use super::{InputArgs, fatal, output};
+use super::{fatal, options::InputArgs, output};
 use anyhow::{Result, anyhow};
 use argvec::{llvm, report::Finding, tool::input};
 use std::process::ExitCode;

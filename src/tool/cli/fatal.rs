@@ -1,6 +1,6 @@
 //! Ends the process with one line and the exit code for bad input where LLVM would abort or exit by itself.
 
-use super::{BAD_INPUT, complain};
+use super::output::{BAD_INPUT, complain};
 use inkwell::context::Context;
 use inkwell::llvm_sys::{LLVMDiagnosticSeverity, core::*, prelude::LLVMDiagnosticInfoRef};
 use std::ffi::{CStr, c_char, c_void};

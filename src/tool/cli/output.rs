@@ -4,7 +4,16 @@ use anyhow::{Context, Result};
 use std::fs::{self, File, Permissions};
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
-use std::path::Path;
+use std::{fmt::Display, path::Path};
+
+/// The exit code for bad input or usage, which clap uses too.
+pub const BAD_INPUT: u8 = 2;
+
+/// Prints one line on standard error.
+pub fn complain(message: impl Display) {
+    // There is nowhere left to report a failure of this.
+    let _ = writeln!(io::stderr(), "argvec: {}", printable(message.to_string().trim_end()));
+}
 
 /// Whether writing to `path` would write to a terminal.
 pub fn is_terminal(path: &Path) -> bool {

@@ -1,6 +1,6 @@
 //! `argvec rewrite`.
 
-use super::{TargetArgs, complain, fatal, output};
+use super::{fatal, options::TargetArgs, output};
 use anyhow::{Result, anyhow, ensure};
 use argvec::{analysis::Refusal, llvm, report::Verdict, tool::input};
 use std::{path::PathBuf, process::ExitCode};
@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     // Without this, a module for another architecture would pass for one with nothing to rewrite.
     let foreign = Refusal::Architecture(input.module.get_triple().as_str().to_string_lossy().into()).to_string();
     if findings.iter().any(|finding| matches!(&finding.verdict, Verdict::Refused { reason } if *reason == foreign)) {
-        complain(format_args!("{name}: left as it is: {foreign}"));
+        output::complain(format_args!("{name}: left as it is: {foreign}"));
     }
     if args.text {
         output::write(&args.output, input.module.print_to_string().to_bytes())?;

@@ -1,6 +1,6 @@
 //! Parses and verifies LLVM text and bitcode.
 
-use super::{Fault, isolate};
+use super::{error::Fault, isolate};
 use inkwell::{context::Context, memory_buffer::MemoryBuffer, module::Module};
 
 /// Parses a module. LLVM's readers trust their input, so a child process tries it first.

@@ -17,6 +17,7 @@ pub fn run<T: Serialize + DeserializeOwned>(input_size: u64, job: impl FnOnce() 
     // SAFETY: the child runs only `job`, and leaves without unwinding or running exit handlers.
     let child = unsafe { libc::fork() };
     if child == 0 {
+        // SAFETY: the calls get a live descriptor and live limits, and change only this process.
         unsafe {
             libc::dup2(silence.as_raw_fd(), libc::STDERR_FILENO);
             for (resource, limit) in limits {

@@ -1,7 +1,7 @@
 //! Compiles a source file to the bitcode that its front end hands to LLVM's optimizer.
 
 use super::target::{self, Choice};
-use super::{Fault, Request};
+use super::{error::Fault, request::Request};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{ffi::OsString, fs};
@@ -87,6 +87,17 @@ impl Language {
             (Some("" | "1" | "g"), _) => Ok(1),
             _ => Ok(2),
         }
+    }
+
+    /// Whether clang would let its back end fuse any product and sum, which the IR does not show.
+    pub(super) fn fuses(self, flags: &[OsString]) -> bool {
+        let fuses = |flag: &str| match flag.split_once('=').unwrap_or((flag, "")) {
+            ("-ffp-contract" | "-ffp-model", mode) => Some(matches!(mode, "fast" | "aggressive")),
+            ("-ffast-math" | "-Ofast" | "-funsafe-math-optimizations", _) => Some(true),
+            ("-fno-fast-math", _) => Some(false),
+            _ => None,
+        };
+        matches!(self, Self::C | Self::Cpp) && flags.iter().rev().find_map(|flag| fuses(flag.to_str()?)) == Some(true)
     }
 
     fn command(self, request: &Request, choice: &Choice, level: u8) -> Result<Command, Fault> {

@@ -1,6 +1,6 @@
 //! `--target` and `--cpu`: checks them, and writes them into a module.
 
-use super::Request;
+use super::request::Request;
 use crate::llvm;
 use inkwell::attributes::AttributeLoc::Function;
 use inkwell::targets::{CodeModel, RelocMode, Target, TargetMachine, TargetTriple};
