@@ -13,6 +13,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ReplaceConstant.h"
+#include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/CodeExtractor.h"
 
 using namespace llvm;
@@ -87,7 +88,9 @@ bool ArgvecTagsAllowOverlap(Instruction **Firsts, size_t FirstCount, Instruction
 }
 
 bool ArgvecDifferOnlyInOperands(Constant *First, Constant *Second) {
-  auto Stride = [](Constant *C) { return isa<GEPOperator>(C) ? cast<GEPOperator>(C)->getSourceElementType() : nullptr; };
+  auto Stride = [](Constant *C) {
+    return isa<GEPOperator>(C) ? cast<GEPOperator>(C)->getSourceElementType() : nullptr;
+  };
   return isa<ConstantAggregate, ConstantExpr>(First) && First->getValueID() == Second->getValueID() &&
          First->getNumOperands() == Second->getNumOperands() && Stride(First) == Stride(Second) &&
          Operator::getOpcode(First) == Operator::getOpcode(Second);
@@ -123,6 +126,13 @@ void ArgvecInnermostLoops(Function *F, ArgvecList Blocks) {
       Blocks.Push(Blocks.Vec, nullptr);
     }
 }
+
+void ArgvecConfigureBackEnd(TargetMachine *Machine, bool Aggressive, bool Fuses) {
+  Machine->setOptLevel(Aggressive ? CodeGenOptLevel::Aggressive : CodeGenOptLevel::Default);
+  Machine->Options.AllowFPOpFusion = Fuses ? FPOpFusion::Fast : FPOpFusion::Standard;
+}
+
+bool ArgvecBackEndFuses(TargetMachine *Machine) { return Machine->Options.AllowFPOpFusion == FPOpFusion::Fast; }
 
 BasicBlock *ArgvecSplitBefore(Instruction *First) { return First->getParent()->splitBasicBlock(First); }
 

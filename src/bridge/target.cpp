@@ -29,12 +29,5 @@ bool ArgvecHasFeature(TargetMachine *Machine, ArgvecText Name) {
   });
 }
 
-void ArgvecConfigureBackEnd(TargetMachine *Machine, bool Aggressive, bool Fuses) {
-  Machine->setOptLevel(Aggressive ? CodeGenOptLevel::Aggressive : CodeGenOptLevel::Default);
-  Machine->Options.AllowFPOpFusion = Fuses ? FPOpFusion::Fast : FPOpFusion::Standard;
-}
-
-bool ArgvecBackEndFuses(TargetMachine *Machine) { return Machine->Options.AllowFPOpFusion == FPOpFusion::Fast; }
-
 char *ArgvecDemangle(ArgvecText Symbol) { return LLVMCreateMessage(demangle(Symbol.ref()).c_str()); }
 }

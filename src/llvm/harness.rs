@@ -2,8 +2,10 @@
 
 use super::ffi::{self, List};
 use super::{Block, Opcode, Type, Value};
-use inkwell::llvm_sys::{self as sys, LLVMTypeKind, core::*, prelude::*, target::*};
-use inkwell::module::Module;
+use inkwell::llvm_sys::{
+    self as sys, LLVMTypeKind, core::*, prelude::*, target::*, target_machine::LLVMTargetMachineRef,
+};
+use inkwell::{module::Module, targets::TargetMachine};
 use std::{iter, ptr};
 
 unsafe extern "C" {
@@ -18,6 +20,8 @@ unsafe extern "C" {
     fn ArgvecSetVisibility(global: Value, visibility: Visibility);
     fn ArgvecCall(before: Value, callee: Value, arguments: *const Value, count: usize) -> Value;
     fn ArgvecInnermostLoops(function: Value, blocks: List);
+    fn ArgvecConfigureBackEnd(machine: LLVMTargetMachineRef, is_aggressive: bool, fuses: bool);
+    fn ArgvecBackEndFuses(machine: LLVMTargetMachineRef) -> bool;
     fn ArgvecSplitBefore(instruction: Value) -> Block;
     fn ArgvecLift(blocks: *const Block, count: usize) -> LLVMValueRef;
 }
@@ -47,6 +51,7 @@ pub enum Visibility {
 }
 
 fn chain(first: LLVMValueRef, next: unsafe extern "C" fn(LLVMValueRef) -> LLVMValueRef) -> Vec<Value> {
+    // SAFETY: `next` steps through the list that `previous` is in.
     let after = |previous: &Value| ffi::optional(Value, unsafe { next(previous.0) });
     iter::successors(ffi::optional(Value, first), after).collect()
 }
@@ -63,11 +68,13 @@ impl Whole {
 
     /// `i64`.
     pub fn word(self) -> Type {
+        // SAFETY: the module is live.
         Type(unsafe { LLVMInt64TypeInContext(LLVMGetModuleContext(self.0)) })
     }
 
     /// The functions, defined or not.
     pub fn functions(self) -> Vec<Symbol> {
+        // SAFETY: the module is live.
         chain(unsafe { LLVMGetFirstFunction(self.0) }, LLVMGetNextFunction).into_iter().map(Symbol).collect()
     }
 
@@ -78,30 +85,38 @@ impl Whole {
 
     /// The global variables and constants.
     pub fn globals(self) -> Vec<Symbol> {
+        // SAFETY: the module is live.
         chain(unsafe { LLVMGetFirstGlobal(self.0) }, LLVMGetNextGlobal).into_iter().map(Symbol).collect()
     }
 
     /// The function or global of that name.
     pub fn symbol(self, name: &str) -> Option<Symbol> {
+        // SAFETY: the module is live, and the name outlives the call.
         ffi::optional(Value, unsafe { ArgvecNamedSymbol(self.0, name.into()) }).and_then(Symbol::of)
     }
 
     /// Replaces each alias by what it stands for, and each resolver-chosen function by an undefined one.
     pub fn remove_indirect_symbols(self) {
+        // SAFETY: the module is live.
         for alias in chain(unsafe { LLVMGetFirstGlobalAlias(self.0) }, LLVMGetNextGlobalAlias) {
             alias.replace_with(alias.operand(0));
+            // SAFETY: an alias has a linkage.
             unsafe { LLVMSetLinkage(alias.0, sys::LLVMLinkage::LLVMInternalLinkage) }
         }
+        // SAFETY: the module is live.
         for chosen in chain(unsafe { LLVMGetFirstGlobalIFunc(self.0) }, LLVMGetNextGlobalIFunc) {
+            // SAFETY: an ifunc holds a function type.
             chosen.replace_with(Value(unsafe {
                 LLVMAddFunction(self.0, c"".as_ptr(), LLVMGlobalGetValueType(chosen.0))
             }));
+            // SAFETY: it has no users left, and the list of ifuncs is a copy.
             unsafe { LLVMEraseGlobalIFunc(chosen.0) }
         }
     }
 
     /// The function of that name, declared first if need be. It returns nothing.
     pub fn procedure(self, name: &str, parameters: &[Type]) -> Symbol {
+        // SAFETY: `Type` is a transparent handle, and LLVM only reads the slice.
         self.symbol(name).unwrap_or_else(|| unsafe {
             let void = LLVMVoidTypeInContext(LLVMGetModuleContext(self.0));
             let signature = LLVMFunctionType(void, parameters.as_ptr().cast_mut().cast(), parameters.len() as u32, 0);
@@ -111,6 +126,7 @@ impl Whole {
 
     /// The global of that name, declared first if need be.
     pub fn variable(self, name: &str, ty: Type) -> Symbol {
+        // SAFETY: the type is of the module's context.
         self.symbol(name)
             .unwrap_or_else(|| Symbol(Value(unsafe { LLVMAddGlobal(self.0, ty.0, c"".as_ptr()) })).named(name))
     }
@@ -118,12 +134,14 @@ impl Whole {
     /// Exports an array of pointers.
     pub fn export_table(self, name: &str, entries: &[Value]) {
         let (first, count) = (entries.as_ptr().cast_mut().cast(), entries.len() as u64);
+        // SAFETY: `Value` is a transparent handle, and the entries are functions.
         let table = Value(unsafe { LLVMConstArray2(self.word().pointer().0, first, count) });
         self.variable(name, table.ty()).set_initializer(Some(table));
     }
 
     /// The bytes that a value of `ty` occupies, if that is a constant.
     pub fn size_of(self, ty: Type) -> Option<u64> {
+        // SAFETY: only a sized type is measured.
         unsafe {
             let fixed = LLVMTypeIsSized(ty.0) != 0 && LLVMGetTypeKind(ty.0) != LLVMTypeKind::LLVMScalableVectorTypeKind;
             fixed.then(|| LLVMStoreSizeOfType(LLVMGetModuleDataLayout(self.0), ty.0))
@@ -132,6 +150,7 @@ impl Whole {
 
     /// The members of a struct, array or vector, with their offsets.
     pub fn members(self, ty: Type) -> Vec<(u64, Type)> {
+        // SAFETY: each query follows a test of the type's kind.
         unsafe {
             let layout = LLVMGetModuleDataLayout(self.0);
             let repeated = |count: u64| {
@@ -151,8 +170,10 @@ impl Whole {
 
     /// The stack slot or constant that `pointer` points into, and its size.
     pub fn fixed_object(self, pointer: Value) -> Option<(Value, u64)> {
+        // SAFETY: this takes any live value.
         let (object, mut size) = (unsafe { ArgvecUnderlyingObject(pointer) }, 0);
         let fixed = object.is(Opcode::LLVMAlloca) || Symbol::of(object).is_some_and(Symbol::is_constant);
+        // SAFETY: `object` is a stack slot or a constant of this module.
         (fixed && unsafe { ArgvecObjectSize(self.0, object, &mut size) }).then_some((object, size))
     }
 }
@@ -164,6 +185,7 @@ pub struct Symbol(pub Value);
 impl Symbol {
     /// `value`, if it is a function or a global.
     pub fn of(value: Value) -> Option<Self> {
+        // SAFETY: this takes any live value.
         unsafe { !LLVMIsAFunction(value.0).is_null() || !LLVMIsAGlobalVariable(value.0).is_null() }
             .then_some(Self(value))
     }
@@ -175,28 +197,33 @@ impl Symbol {
 
     /// Renames the symbol.
     pub fn named(self, name: &str) -> Self {
+        // SAFETY: LLVM copies that many bytes.
         unsafe { LLVMSetValueName2(self.0.0, name.as_ptr().cast(), name.len()) }
         self
     }
 
     /// Whether the module has its body or its initializer.
     pub fn is_defined(self) -> bool {
+        // SAFETY: a symbol is a live function or global.
         unsafe { LLVMIsDeclaration(self.0.0) == 0 }
     }
 
     /// Whether only its own module can name it.
     pub fn is_local(self) -> bool {
         use sys::LLVMLinkage::*;
+        // SAFETY: a symbol is a live function or global.
         matches!(unsafe { LLVMGetLinkage(self.0.0) }, LLVMInternalLinkage | LLVMPrivateLinkage)
     }
 
     /// Whether this is a function.
     pub fn is_function(self) -> bool {
+        // SAFETY: this takes any live value.
         !unsafe { LLVMIsAFunction(self.0.0) }.is_null()
     }
 
     /// Whether this is a global whose bytes are known and never change.
     pub fn is_constant(self) -> bool {
+        // SAFETY: what is not a function is a global variable.
         !self.is_function() && self.is_defined() && unsafe { LLVMIsGlobalConstant(self.0.0) != 0 }
     }
 
@@ -207,23 +234,28 @@ impl Symbol {
 
     /// The type that a global holds, or that a function returns.
     pub fn content(self) -> Type {
+        // SAFETY: a symbol is a live function or global.
         let ty = unsafe { LLVMGlobalGetValueType(self.0.0) };
+        // SAFETY: a function's value type is a function type.
         Type(if self.is_function() { unsafe { LLVMGetReturnType(ty) } } else { ty })
     }
 
     /// A global's initializer.
     pub fn initializer(self) -> Option<Value> {
+        // SAFETY: callers ask only globals.
         ffi::optional(Value, unsafe { LLVMGetInitializer(self.0.0) })
     }
 
     /// Sets or removes a global's initializer.
     pub fn set_initializer(self, value: Option<Value>) {
+        // SAFETY: callers give a global a constant of its type, or none.
         unsafe { LLVMSetInitializer(self.0.0, value.map_or(ptr::null_mut(), |value| value.0)) }
     }
 
     /// Defines a declared global as zeros, or as one zero byte if its type has no size.
     pub fn define_as_zero(self, module: Whole) {
         let ty = module.size_of(self.content()).map_or(module.word().int(8), |_| self.content());
+        // SAFETY: the type is sized and of the module's context.
         let definition = Self(Value(unsafe { LLVMAddGlobal(module.0, ty.0, c"".as_ptr()) }));
         definition.set_initializer(Some(ty.zero()));
         definition.set_visibility(Visibility::Internal);
@@ -233,12 +265,14 @@ impl Symbol {
 
     /// Makes this a plain symbol, outside any section or group.
     pub fn set_visibility(self, visibility: Visibility) {
+        // SAFETY: a symbol is a live function or global.
         unsafe { ArgvecSetVisibility(self.0, visibility) }
     }
 
     /// Puts a function into a section, at the start of a cache line, so that equal code takes equal time.
     pub fn place(self, section: &str) {
         let section = std::ffi::CString::new(section).unwrap_or_default();
+        // SAFETY: a symbol is a live function or global, and LLVM copies the name.
         unsafe {
             LLVMSetSection(self.0.0, section.as_ptr());
             LLVMSetAlignment(self.0.0, 64);
@@ -247,27 +281,33 @@ impl Symbol {
 
     /// Raises a global's alignment to that of `other`.
     pub fn align_like(self, other: Self) {
+        // SAFETY: a symbol is a live function or global.
         unsafe { LLVMSetAlignment(self.0.0, self.0.alignment().max(other.0.alignment())) }
     }
 
     /// Deletes a global that has no users.
     pub fn delete_global(self) {
+        // SAFETY: callers have replaced its users, and keep no handle to it.
         unsafe { LLVMDeleteGlobal(self.0.0) }
     }
 
     /// Turns the constant expressions that instructions build on this symbol into instructions.
     pub fn expand_constant_users(self) {
+        // SAFETY: a symbol is a live function or global, and so a constant.
         unsafe { ArgvecExpandConstantUsers(self.0) }
     }
 
     /// A function's parameters.
     pub fn parameters(self) -> Vec<Value> {
+        // SAFETY: callers ask only functions.
         chain(unsafe { LLVMGetFirstParam(self.0.0) }, LLVMGetNextParam)
     }
 
     /// A function's blocks in layout order.
     pub fn blocks(self) -> impl Iterator<Item = Block> {
+        // SAFETY: callers ask only functions.
         let first = ffi::optional(Block, unsafe { LLVMGetFirstBasicBlock(self.0.0) });
+        // SAFETY: the block is in the function.
         iter::successors(first, |previous| ffi::optional(Block, unsafe { LLVMGetNextBasicBlock(previous.0) }))
     }
 
@@ -278,6 +318,7 @@ impl Symbol {
 
     /// Gives a declared function a body of one instruction, `ret void` or `unreachable`, and returns that.
     pub fn define(self, returns: bool) -> Value {
+        // SAFETY: the symbol is a function, and the builder is not used once it is freed.
         unsafe {
             let context = LLVMGetTypeContext(self.0.ty().0);
             let builder = LLVMCreateBuilderInContext(context);
@@ -291,6 +332,7 @@ impl Symbol {
 
     /// Gives a function an attribute such as `optnone`.
     pub fn add_attribute(self, name: &str) {
+        // SAFETY: the symbol is a function, and callers name an attribute that LLVM has.
         unsafe {
             let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
             let attribute = LLVMCreateEnumAttribute(LLVMGetTypeContext(self.0.ty().0), kind, 0);
@@ -300,6 +342,7 @@ impl Symbol {
 
     /// Takes an attribute such as `memory` from a function.
     pub fn remove_attribute(self, name: &str) {
+        // SAFETY: the symbol is a function, and LLVM reads that many bytes.
         unsafe {
             let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
             LLVMRemoveEnumAttributeAtIndex(self.0.0, sys::LLVMAttributeFunctionIndex, kind);
@@ -308,33 +351,39 @@ impl Symbol {
 
     /// Calls this function in front of an instruction, with the convention that it expects.
     pub fn call_before(self, instruction: Value, arguments: &[Value]) -> Value {
+        // SAFETY: the symbol is a function, and the slice outlives the call.
         unsafe { ArgvecCall(instruction, self.0, arguments.as_ptr(), arguments.len()) }
     }
 
     /// The blocks of each innermost loop of a function, header first.
     pub fn innermost_loops(self) -> Vec<Vec<Block>> {
+        // SAFETY: the symbol is a function with a body.
         let blocks = ffi::collect(Block, |list| unsafe { ArgvecInnermostLoops(self.0, list) });
         blocks.split(|block| block.0.is_null()).filter(|blocks| !blocks.is_empty()).map(<[Block]>::to_vec).collect()
     }
 
     /// Moves blocks that are entered only through the first into a function of their own.
     pub fn lift(blocks: &[Block]) -> Option<Self> {
+        // SAFETY: the blocks are live and of one function, and there is at least one.
         ffi::optional(Value, unsafe { ArgvecLift(blocks.as_ptr(), blocks.len()) }).map(Self)
     }
 }
 
 /// A block's name.
 pub fn block_name(block: Block) -> String {
+    // SAFETY: every block is a value.
     Value(unsafe { LLVMBasicBlockAsValue(block.0) }).name()
 }
 
 /// The function that holds an instruction.
 pub fn owner(instruction: Value) -> Option<Symbol> {
+    // SAFETY: the block of an instruction is live.
     instruction.block().map(|block| Symbol(Value(unsafe { LLVMGetBasicBlockParent(block.0) })))
 }
 
 /// What a call or an invoke calls, and its arguments.
 pub fn called(instruction: Value) -> Option<(Value, Vec<Value>)> {
+    // SAFETY: the opcode is that of a call.
     matches!(instruction.opcode()?, Opcode::LLVMCall | Opcode::LLVMInvoke | Opcode::LLVMCallBr).then(|| unsafe {
         let arguments = (0..LLVMGetNumArgOperands(instruction.0)).map(|at| instruction.operand(at));
         (Value(LLVMGetCalledValue(instruction.0)), arguments.collect())
@@ -344,7 +393,9 @@ pub fn called(instruction: Value) -> Option<(Value, Vec<Value>)> {
 /// Whether `value` is inline assembly that holds any instruction.
 pub fn is_assembly(value: Value) -> bool {
     let mut size = 0;
+    // SAFETY: this takes any live value.
     if !unsafe { LLVMIsAInlineAsm(value.0) }.is_null() {
+        // SAFETY: the value is inline assembly.
         unsafe { LLVMGetInlineAsmAsmString(value.0, &mut size) };
     }
     size != 0
@@ -352,36 +403,43 @@ pub fn is_assembly(value: Value) -> bool {
 
 /// Whether `value` is `undef` or `poison`.
 pub fn is_undefined(value: Value) -> bool {
+    // SAFETY: this takes any live value.
     unsafe { LLVMIsUndef(value.0) != 0 }
 }
 
 /// The members of a constant struct.
 pub fn constant_members(value: Value) -> Vec<Value> {
+    // SAFETY: this takes any live value.
     if unsafe { LLVMIsAConstantStruct(value.0) }.is_null() { Vec::new() } else { value.operands().collect() }
 }
 
 /// Whether two constants are aggregates or expressions of one kind, which are equal if their operands are.
 pub fn differ_only_in_operands(first: Value, second: Value) -> bool {
+    // SAFETY: the bridge tests the kind of each before it looks inside.
     unsafe { ArgvecDifferOnlyInOperands(first, second) }
 }
 
 /// The first index of an `extractvalue`.
 pub fn extracted_member(instruction: Value) -> usize {
+    // SAFETY: an `extractvalue` has at least one index.
     unsafe { *LLVMGetIndices(instruction.0) as usize }
 }
 
 /// Whether a shift or a division promises to drop only zeros.
 pub fn is_exact(instruction: Value) -> bool {
+    // SAFETY: callers pass only shifts to the right and divisions.
     unsafe { LLVMGetExact(instruction.0) != 0 }
 }
 
 /// Whether an addition, subtraction, product or truncation is poison when it wraps as signed, and as unsigned.
 pub fn forbids_wrapping(instruction: Value) -> (bool, bool) {
+    // SAFETY: callers pass only the operations that have these flags.
     unsafe { (LLVMGetNSW(instruction.0) != 0, LLVMGetNUW(instruction.0) != 0) }
 }
 
 /// Whether a `zext` promises that its operand is not negative, or an `or` that its operands share no bit.
 pub fn promises_clear_bits(instruction: Value) -> bool {
+    // SAFETY: each flag is read after a test of the opcode.
     unsafe {
         instruction.is(Opcode::LLVMZExt) && LLVMGetNNeg(instruction.0) != 0
             || instruction.is(Opcode::LLVMOr) && LLVMGetIsDisjoint(instruction.0) != 0
@@ -390,6 +448,7 @@ pub fn promises_clear_bits(instruction: Value) -> bool {
 
 /// Whether an instruction's fast-math flags, or its function's attributes, rule out NaNs, infinities and the sign of zero.
 pub fn excluded_floats(instruction: Value) -> [bool; 3] {
+    // SAFETY: the flags are read only from an instruction that can have them.
     let flags =
         unsafe { (LLVMCanValueUseFastMathFlags(instruction.0) != 0).then(|| LLVMGetFastMathFlags(instruction.0)) };
     let is_promised =
@@ -405,6 +464,7 @@ pub fn excluded_floats(instruction: Value) -> [bool; 3] {
 /// What a pointer parameter's attributes promise.
 pub fn promises(parameter: Value) -> Promises {
     let mut promises = Promises::default();
+    // SAFETY: callers pass only parameters, and `Promises` is laid out as in the bridge.
     unsafe { ArgvecParameterPromises(parameter, &mut promises) };
     promises
 }
@@ -412,30 +472,48 @@ pub fn promises(parameter: Value) -> Promises {
 /// The first value that an integer parameter or load may have, and how many follow from there, wrapping.
 pub fn promised_range(subject: Value) -> Option<(u64, u64)> {
     let (mut first, mut count) = (0, 0);
+    // SAFETY: this takes any live value.
     unsafe { ArgvecPromisedRange(subject, &mut first, &mut count) }.then_some((first, count))
 }
 
 /// Whether alias metadata lets each of `firsts` touch the same bytes as each of `seconds`.
 pub fn tags_allow_overlap(firsts: &[Value], seconds: &[Value]) -> bool {
+    // SAFETY: both slices hold instructions, and outlive the call.
     unsafe { ArgvecTagsAllowOverlap(firsts.as_ptr(), firsts.len(), seconds.as_ptr(), seconds.len()) }
 }
 
 /// Whether `value` is a function's parameter.
 pub fn is_parameter(value: Value) -> bool {
+    // SAFETY: this takes any live value.
     !unsafe { LLVMIsAArgument(value.0) }.is_null()
 }
 
 /// Whether `ty` is `void`.
 pub fn is_void(ty: Type) -> bool {
+    // SAFETY: every type has a kind.
     unsafe { LLVMGetTypeKind(ty.0) == LLVMTypeKind::LLVMVoidTypeKind }
 }
 
 /// Starts a new block at `instruction`, and returns it.
 pub fn split_before(instruction: Value) -> Block {
+    // SAFETY: the instruction is in a block that has a terminator.
     unsafe { ArgvecSplitBefore(instruction) }
 }
 
 /// Makes a load or store volatile.
 pub fn make_volatile(access: Value) {
+    // SAFETY: callers pass only loads and stores.
     unsafe { LLVMSetVolatile(access.0, 1) }
+}
+
+/// Sets the back end up as a compiler does at this level, and with or without `-ffp-contract=fast`.
+pub fn configure_back_end(machine: &TargetMachine, level: u8, fuses: bool) {
+    // SAFETY: the machine is live, and no other thread can hold it.
+    unsafe { ArgvecConfigureBackEnd(machine.as_mut_ptr(), level > 2, fuses) }
+}
+
+/// Whether the back end fuses products and sums that have no flag to allow it.
+pub fn back_end_fuses(machine: &TargetMachine) -> bool {
+    // SAFETY: the machine is live.
+    unsafe { ArgvecBackEndFuses(machine.as_mut_ptr()) }
 }

@@ -14,6 +14,7 @@ fn succeeded(error: LLVMErrorRef) -> Result<(), String> {
     if error.is_null() {
         return Ok(());
     }
+    // SAFETY: the error is consumed once, and its message is copied before it is freed.
     unsafe {
         let raw = LLVMGetErrorMessage(error);
         let message = CStr::from_ptr(raw).to_string_lossy().into_owned();
@@ -26,10 +27,13 @@ impl Jit {
     /// Links `objects` with each other, with `symbols` and with the libraries of this process.
     pub fn new(objects: &[Vec<u8>], symbols: &[(&CStr, *const c_void)]) -> Result<Self, String> {
         let mut raw = ptr::null_mut();
+        // SAFETY: a null builder asks for the default one.
         succeeded(unsafe { LLVMOrcCreateLLJIT(&mut raw, ptr::null_mut()) })?;
         let jit = Self(raw);
+        // SAFETY: the JIT was just created.
         let library = unsafe { LLVMOrcLLJITGetMainJITDylib(raw) };
         let pair = |&(name, address): &(&CStr, *const c_void)| LLVMOrcCSymbolMapPair {
+            // SAFETY: the JIT is live, and the name is a C string.
             Name: unsafe { LLVMOrcLLJITMangleAndIntern(raw, name.as_ptr()) },
             Sym: LLVMJITEvaluatedSymbol {
                 Address: address as u64,
@@ -40,8 +44,10 @@ impl Jit {
             },
         };
         let mut pairs: Vec<_> = symbols.iter().map(pair).collect();
+        // SAFETY: the pairs outlive the call, which takes over their names.
         succeeded(unsafe { LLVMOrcJITDylibDefine(library, LLVMOrcAbsoluteSymbols(pairs.as_mut_ptr(), pairs.len())) })?;
         for object in objects {
+            // SAFETY: the JIT takes over the buffer, which holds a copy.
             succeeded(unsafe {
                 let copy =
                     LLVMCreateMemoryBufferWithMemoryRangeCopy(object.as_ptr().cast(), object.len(), c"".as_ptr());
@@ -54,6 +60,7 @@ impl Jit {
     /// The address of an exported symbol.
     pub fn address(&self, name: &CStr) -> Result<*const c_void, String> {
         let mut address = 0;
+        // SAFETY: the JIT is live, and the name is a C string.
         succeeded(unsafe { LLVMOrcLLJITLookup(self.0, &mut address, name.as_ptr()) })?;
         Ok(address as *const c_void)
     }
@@ -62,6 +69,7 @@ impl Jit {
 impl Drop for Jit {
     fn drop(&mut self) {
         // Nothing can be done about memory that cannot be given back.
+        // SAFETY: this is the JIT's only owner.
         let _ = succeeded(unsafe { LLVMOrcDisposeLLJIT(self.0) });
     }
 }

@@ -30,7 +30,7 @@ pub use loops::{Location, Loop};
 pub use pipeline::{Options, Stage, run_pipeline};
 pub use scev::{Predicate, Scev};
 pub use straight::Metadata;
-pub use target::{back_end_fuses, configure_back_end, demangle, has_feature, initialize, knows_cpu};
+pub use target::{demangle, has_feature, initialize, knows_cpu};
 pub use types::Type;
 pub use unit::Unit;
 pub use value::{FastMath, Value};

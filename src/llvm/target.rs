@@ -10,8 +10,6 @@ unsafe extern "C" {
     fn ArgvecInitializeTargets();
     fn ArgvecKnowsCpu(machine: LLVMTargetMachineRef, cpu: Text) -> bool;
     fn ArgvecHasFeature(machine: LLVMTargetMachineRef, name: Text) -> bool;
-    fn ArgvecConfigureBackEnd(machine: LLVMTargetMachineRef, is_aggressive: bool, fuses: bool);
-    fn ArgvecBackEndFuses(machine: LLVMTargetMachineRef) -> bool;
     fn ArgvecDemangle(symbol: Text) -> *mut c_char;
 }
 
@@ -37,18 +35,6 @@ pub fn knows_cpu(machine: &TargetMachine, cpu: &str) -> bool {
 pub fn has_feature(machine: &TargetMachine, name: &str) -> bool {
     // SAFETY: the machine and the text outlive the call.
     unsafe { ArgvecHasFeature(machine.as_mut_ptr(), name.into()) }
-}
-
-/// Sets the back end up as a compiler does at this level, and with or without `-ffp-contract=fast`.
-pub fn configure_back_end(machine: &TargetMachine, level: u8, fuses: bool) {
-    // SAFETY: the machine is live, and no other thread can hold it.
-    unsafe { ArgvecConfigureBackEnd(machine.as_mut_ptr(), level > 2, fuses) }
-}
-
-/// Whether the back end fuses products and sums that have no flag to allow it.
-pub fn back_end_fuses(machine: &TargetMachine) -> bool {
-    // SAFETY: the machine is live.
-    unsafe { ArgvecBackEndFuses(machine.as_mut_ptr()) }
 }
 
 /// A C++ or Rust symbol as its author wrote it; any other unchanged.

@@ -2,7 +2,7 @@
 
 use super::{error::Error, settings::Effort, sites};
 use crate::llvm::harness::{self, Symbol, Whole};
-use crate::llvm::{self, Opcode, Value};
+use crate::llvm::{Opcode, Value};
 use crate::tool::input::{architecture, host_triple};
 use inkwell::targets::{CodeModel, FileType, RelocMode, TargetMachine};
 use inkwell::{OptimizationLevel, module::Module};
@@ -26,7 +26,7 @@ pub fn depends_on_level(function: Symbol, machine: &TargetMachine) -> bool {
         let (flags, excluded) = (instruction.fast_math(), harness::excluded_floats(instruction));
         let exact = |name: &str| ["llvm.fabs", "llvm.copysign", "llvm.sqrt"].contains(&name);
         let chooses = instruction.ty().scalar().is_float() && instruction.intrinsic().is_some_and(|name| !exact(&name));
-        let fuses = flags.fuses || instruction.is(Opcode::LLVMFMul) && llvm::back_end_fuses(machine);
+        let fuses = flags.fuses || instruction.is(Opcode::LLVMFMul) && harness::back_end_fuses(machine);
         fuses || flags.reassociates || flags.approximates || excluded.contains(&true) || chooses
     };
     function.instructions().any(loose)

@@ -55,7 +55,11 @@ pub fn load_unoptimized<'ctx>(context: &'ctx Context, request: &Request) -> Resu
         let module = ir::parse(context, &bytes, &request.name())?;
         // A compiler has applied the options already, and its flags may have refined them.
         let machine = if language.is_some() { target::Choice::default() } else { choice }.apply(&module)?;
-        llvm::configure_back_end(&machine, level, language.is_some_and(|language| language.fuses(&request.flags)));
+        llvm::harness::configure_back_end(
+            &machine,
+            level,
+            language.is_some_and(|language| language.fuses(&request.flags)),
+        );
         Ok(Input { name: request.name(), module, unoptimized: None, machine, level, is_source: language.is_some() })
     };
     load().map_err(|fault| Error { name: request.name(), fault })
