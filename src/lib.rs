@@ -2,6 +2,7 @@
 
 pub mod analysis;
 pub mod chains;
+pub mod cost;
 pub mod emit;
 pub mod expr;
 pub mod llvm;

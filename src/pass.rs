@@ -2,10 +2,10 @@
 
 use crate::analysis::{self, Disguise, Refusal, Selection, Strategy};
 use crate::emit::{self, Prepared, flow::REWRITTEN};
-use crate::llvm::{Block, Loop, Options, Stage, Unit};
+use crate::expr::OverBudget;
+use crate::llvm::{Block, Loop, OUTLINED, Options, Stage, Unit};
 use crate::plan::{Plan, Shape};
 use crate::report::{Finding, Kind, Verdict};
-use crate::target::Target;
 use std::cell::LazyCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -21,6 +21,9 @@ pub struct Outcome {
 /// Rewrites one function.
 pub fn run(unit: &Unit, stage: Stage, options: Options) -> Outcome {
     let mut outcome = Outcome::default();
+    if unit.function().string_attribute(OUTLINED).is_some() {
+        return outcome;
+    }
     if options.loops && stage != Stage::AfterVectorizers {
         unmask_loops(unit, stage, &mut outcome);
         rewrite_loops(unit, stage, &mut outcome);
@@ -34,6 +37,9 @@ pub fn run(unit: &Unit, stage: Stage, options: Options) -> Outcome {
 /// Runs an analysis, which changes no IR, so that a fault in it only costs the rewrite.
 pub fn contained<T>(analysis: impl FnOnce() -> Option<Result<T, Refusal>>) -> Option<Result<T, Refusal>> {
     catch_unwind(AssertUnwindSafe(analysis)).unwrap_or_else(|fault| {
+        if fault.is::<OverBudget>() {
+            return Some(Err(Refusal::TooComplex));
+        }
         let message = fault.downcast_ref::<&str>().copied().or(fault.downcast_ref::<String>().map(String::as_str));
         Some(Err(Refusal::Internal(message.unwrap_or("no message").into())))
     })
@@ -56,17 +62,8 @@ fn plan(unit: &Unit, subject: Loop) -> Option<Result<(Selection<'_>, Plan), Refu
             {
                 return None;
             }
-            Some(Target::of(unit).and_then(|target| {
-                if subject.property("llvm.loop.vectorize.width") == Some(1)
-                    || subject.property("llvm.loop.vectorize.enable") == Some(0)
-                {
-                    return Err(Refusal::TurnedOff);
-                }
-                if unit.is_cold(subject.header()) {
-                    return Err(Refusal::Cold);
-                }
-                let selection = selection?;
-                let plan = Plan::new(Shape::of(&selection), target)?;
+            Some(selection.and_then(|selection| {
+                let plan = Plan::new(Shape::of(&selection), selection.target)?;
                 Ok((selection, plan))
             }))
         })
@@ -104,7 +101,7 @@ fn unmask_loops(unit: &Unit, stage: Stage, outcome: &mut Outcome) {
         return;
     }
     let mut accepted = Vec::new();
-    unit.with_copy(&mut |copy| {
+    unit.with_copy(|copy| {
         for (&index, header) in disguised.iter().zip(unmask(copy, *promotes, &disguised)) {
             match header.and_then(|header| plan(copy, copy.loops_around(header).next()?)) {
                 Some(Ok(_)) => accepted.push(index),
@@ -135,7 +132,7 @@ fn rewrite_loops(unit: &Unit, stage: Stage, outcome: &mut Outcome) {
     let mut verdicts: Vec<Option<Result<(), Refusal>>> = Vec::new();
     let is_unoptimized = !loops.is_empty() && is_unoptimized(unit, stage);
     if is_unoptimized {
-        unit.with_copy(&mut |copy| {
+        unit.with_copy(|copy| {
             copy.promote_slots();
             verdicts = judge(copy);
         });
@@ -151,6 +148,7 @@ fn rewrite_loops(unit: &Unit, stage: Stage, outcome: &mut Outcome) {
         }
     }
     if is_unoptimized && !accepted.is_empty() {
+        unit.prepare_to_change();
         unit.promote_slots();
     }
     accepted.iter().for_each(|&subject| unit.canonicalize(subject));
@@ -176,6 +174,6 @@ fn rewrite_loops(unit: &Unit, stage: Stage, outcome: &mut Outcome) {
             Err(refusal) => announce(subject, refused(refusal)),
         }
     }
-    emit::tidy(&ready.into_iter().flat_map(Prepared::emit).collect::<Vec<_>>());
+    emit::all(unit, stage, ready);
     outcome.changed |= !accepted.is_empty();
 }

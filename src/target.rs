@@ -2,8 +2,13 @@
 
 use crate::analysis::Refusal;
 use crate::expr::Order;
-use crate::llvm::Unit;
+use crate::llvm::{Block, Fusion, Unit};
 use target_lexicon::{Aarch64Architecture, Architecture, Triple};
+
+/// No page is smaller.
+pub const PAGE: u32 = 4096;
+/// The aligned bytes that share a memory tag.
+pub const TAG_GRANULE: u32 = 16;
 
 /// The facts that LLVM's cost model does not give.
 #[derive(Clone, Copy, Debug)]
@@ -19,8 +24,12 @@ pub struct Family {
     pub compares_poorly: bool,
     /// The `asm` constraint for a vector register.
     pub vector_register: char,
-    /// The intrinsic that ends a use of vectors wider than 128 bits.
-    pub leave_wide_vectors: Option<&'static str>,
+    /// The feature without which there are no vectors of a fixed width.
+    pub vector_feature: &'static str,
+    /// The features that bring a fused multiply-add.
+    pub fusing_features: &'static [&'static str],
+    /// Whether a program may switch memory tags on as it starts, with no trace in its code.
+    pub may_tag_memory: bool,
 }
 
 const FAMILIES: [(Architecture, Family); 3] = [
@@ -34,7 +43,9 @@ const FAMILIES: [(Architecture, Family); 3] = [
             float_min_keeps_nan: true,
             compares_poorly: false,
             vector_register: 'w',
-            leave_wide_vectors: None,
+            vector_feature: "+neon",
+            fusing_features: &["+fp-armv8"],
+            may_tag_memory: true,
         },
     ),
 ];
@@ -44,15 +55,19 @@ const X86: Family = Family {
     float_min_keeps_nan: false,
     compares_poorly: true,
     vector_register: 'x',
-    leave_wide_vectors: Some("llvm.x86.avx.vzeroupper"),
+    vector_feature: "+sse2",
+    fusing_features: &["+fma", "+fma4"],
+    may_tag_memory: false,
 };
 
-/// Function attributes under which nothing is rewritten.
-const HANDS_OFF: [&str; 5] = ["optnone", "minsize", "optsize", "strictfp", "noimplicitfloat"];
+/// Function attributes under which nothing is rewritten. The sanitizers follow values, and would lose the skipped ones.
+const HANDS_OFF: [&str; 8] = [
+    "optnone", "minsize", "optsize", "strictfp", "noimplicitfloat", "sanitize_memory", "sanitize_numerical_stability", "sanitize_type",
+];
 
-/// Function attributes under which no byte is read that the original does not read.
-const SANITIZERS: [&str; 5] =
-    ["sanitize_address", "sanitize_hwaddress", "sanitize_memory", "sanitize_thread", "sanitize_memtag"];
+/// Function attributes under which no byte is read that the original does not read. They miss faults in the middle of
+/// an access of more than 128 bits.
+const SANITIZERS: [&str; 4] = ["sanitize_address", "sanitize_hwaddress", "sanitize_thread", "sanitize_memtag"];
 
 /// One function's target.
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +80,8 @@ pub struct Target {
     pub min_costs: [[u32; 2]; 4],
     /// Whether every read is checked.
     pub is_sanitized: bool,
+    /// Whether `llvm.fmuladd` rounds once.
+    pub fuses: bool,
 }
 
 impl Target {
@@ -81,20 +98,40 @@ impl Target {
         if let Some(attribute) = HANDS_OFF.into_iter().find(|attribute| function.has_attribute(attribute)) {
             return Err(Refusal::Attribute(attribute));
         }
-        let vector_bits = unit.vector_bits().min(family.widest_bits);
-        if vector_bits < 128 || function.string_attribute("use-soft-float").is_some_and(|value| value == "true") {
+        let is_sanitized = SANITIZERS.iter().any(|attribute| function.has_attribute(attribute));
+        let vector_bits = unit.vector_bits().min(if is_sanitized { 128 } else { family.widest_bits });
+        let is_soft = function.string_attribute("use-soft-float").is_some_and(|value| value == "true");
+        if vector_bits < 128 || is_soft || !unit.has_feature(family.vector_feature) {
             return Err(Refusal::NoVectors);
         }
         let costs = [8, 16, 32, 64].map(|bits| {
             let vector = function.ty().int(bits).vector(vector_bits / bits);
-            ["llvm.umin", "llvm.smin"].map(|name| unit.intrinsic_cost(name, vector).unwrap_or(u32::MAX))
+            ["llvm.umin", "llvm.smin"].map(|name| unit.intrinsic_cost(name, vector, &[vector; 2]).unwrap_or(u32::MAX))
         });
         let cheapest = costs.as_flattened().iter().copied().min().unwrap_or(1).max(1);
-        let is_sanitized = SANITIZERS.iter().any(|attribute| function.has_attribute(attribute));
+        let fuses = unit.fusion() != Fusion::Never && family.fusing_features.iter().any(|name| unit.has_feature(name));
         // The back end lends SVE's 64-bit min to NEON's vectors, which the cost model does not know.
         let min_costs =
             if unit.has_scalable_vectors() { [[1; 2]; 4] } else { costs.map(|pair| pair.map(|cost| cost / cheapest)) };
-        Ok(Self { family, vector_bits, min_costs, is_sanitized })
+        Ok(Self { family, vector_bits, min_costs, is_sanitized, fuses })
+    }
+
+    /// Whether neither the author nor a profile has asked for `block` to stay as it is.
+    pub fn permits(unit: &Unit, block: Block) -> Result<(), Refusal> {
+        let is_turned_off = unit.loops_around(block).next().is_some_and(|around| {
+            around.property("llvm.loop.vectorize.width") == Some(1)
+                || around.property("llvm.loop.vectorize.enable") == Some(0)
+        });
+        match () {
+            () if is_turned_off => Err(Refusal::TurnedOff),
+            () if unit.is_cold(block) => Err(Refusal::Cold),
+            () => Ok(()),
+        }
+    }
+
+    /// The registers that `lanes` lanes of `bits` take.
+    pub fn registers(&self, bits: u32, lanes: u32) -> u32 {
+        (bits * lanes).div_ceil(self.vector_bits)
     }
 
     /// The order in which integer keys are best compared. The other one is a flipped sign bit away.

@@ -5,6 +5,19 @@ use super::needs::{Availability, Needs, Stream, leaky_guard};
 use super::overlap::{Span, pairs_to_test};
 use super::{Refusal, Strategy};
 use crate::expr::{Graph, Id, Order, Outcomes};
+use crate::target::Target;
+
+/// The most pairs of accesses that are tested for overlap.
+const MOST_OVERLAP_TESTS: usize = 24;
+
+/// A test for the first iteration that may not run whole, which reads one array only.
+#[derive(Clone, Copy)]
+pub struct Probe {
+    /// The test.
+    pub stop: Id,
+    /// The array.
+    pub stream: Stream,
+}
 
 /// The fields of a [`super::Selection`] that follow from its strategy.
 pub struct Demands {
@@ -12,11 +25,12 @@ pub struct Demands {
     pub needs: Needs,
     pub apart: Vec<(Span, Span)>,
     pub speculates: bool,
+    pub probe: Option<Probe>,
     pub skips_inactive: bool,
 }
 
 /// Works out the demands of `strategy`, which takes `regular` for granted.
-pub fn of(graph: &mut Graph, model: &Model, strategy: &Strategy, regular: &[(Id, bool)]) -> Result<Demands, Refusal> {
+pub fn of(graph: &mut Graph, model: &Model, strategy: &Strategy, regular: &[(Id, bool)], target: &Target) -> Result<Demands, Refusal> {
     let mut roots: Vec<Id> = strategy.widened(model).chain(model.fills.iter().map(|fill| fill.0)).collect();
     roots.extend(model.limits.iter().chain(&model.bounds).flat_map(|bound| [bound.counter, bound.limit]));
     roots.extend(model.lags.iter().filter_map(|lag| graph.as_load(lag.1)));
@@ -40,6 +54,13 @@ pub fn of(graph: &mut Graph, model: &Model, strategy: &Strategy, regular: &[(Id,
         return Err(Refusal::ConditionalLoad);
     }
 
+    let probe = (speculates && target.family.may_tag_memory).then(|| probe(graph, model, strategy)).transpose()?;
+    let speculates = speculates && probe.is_none();
+    if let Some(probe) = probe {
+        roots.push(probe.stop);
+        needs = available.gather(graph, roots.iter().copied())?;
+    }
+
     // A stream behind an exit is readable because the iteration before has loaded it, whatever else held then.
     let is_anchored = |stream: &Stream| graph.as_anchored(stream.address).is_some();
     let is_assumed = !model.bounds.is_empty() || !model.premises.is_empty() || model.reads_while_regular;
@@ -56,16 +77,36 @@ pub fn of(graph: &mut Graph, model: &Model, strategy: &Strategy, regular: &[(Id,
     // An iteration that stores twice may restore what it found, and so be quiet with a load in between.
     let restores = model.writes.iter().any(|write| write.instructions.len() > model.unroll as usize);
     let mut apart = Vec::new();
-    if is_scan || is_trimmed || is_reloaded || restores || !model.fills.is_empty() || model.has_echo {
+    if is_scan || is_trimmed || probe.is_some() || is_reloaded || restores || !model.fills.is_empty() || model.has_echo {
         let reads: Vec<&Access> =
             model.reads.iter().filter(|read| is_scan || model.has_echo || needs.nodes.contains(&read.value)).collect();
         apart = pairs_to_test(graph, model, &reads)?;
+        if apart.len() > MOST_OVERLAP_TESTS {
+            return Err(Refusal::TooComplex);
+        }
         roots.extend(apart.iter().flat_map(|(first, second)| [first.address, second.address]));
         needs = available.gather(graph, roots)?;
     }
     let limits = wrap_limits(graph, model)?;
     needs.nodes.extend(limits.iter().flat_map(|limit| [limit.counter, limit.limit]));
-    Ok(Demands { limits, needs, apart, speculates, skips_inactive })
+    Ok(Demands { limits, needs, apart, speculates, probe, skips_inactive })
+}
+
+/// Where memory may be tagged, nothing is read ahead until a probe has shown that the original gets there.
+fn probe(graph: &mut Graph, model: &Model, strategy: &Strategy) -> Result<Probe, Refusal> {
+    let exits = graph.any(model.exits.iter().map(|exit| exit.1));
+    let own = match strategy {
+        Strategy::Scan(scan) => scan.hazard,
+        Strategy::Screen(loud) => *loud,
+    };
+    let stateless = (graph.states(exits) == 0 && !model.reads_while_regular).then_some(exits);
+    let with_one_array = |stop: Id| {
+        let [stream] = Availability { model, banned: Vec::new() }.gather(graph, [stop]).ok()?.streams[..] else { return None };
+        let is_aligned = stream.alignment >= graph.ty(stream.value).bytes();
+        let is_sure = stream.guard == Graph::TRUE && !stream.follows_exit;
+        (is_aligned && is_sure && !stream.has_gaps(graph)).then_some(Probe { stop, stream })
+    };
+    [own].into_iter().chain(stateless).find_map(with_one_array).ok_or(Refusal::Tagged)
 }
 
 /// Limits that end vector code where an index wraps, so that an address stops being affine.

@@ -2,7 +2,9 @@
 
 use super::body::{is_annotation, is_min_or_max};
 use super::model::{Access, Body, Change, Home, Model};
+use super::rounding::{self, Pin};
 use super::{Refusal, paths::Paths};
+use crate::target::Target;
 use crate::expr::{Extreme, Graph, Id, Op, Order, Outcomes, States};
 use crate::llvm::{Block, Opcode, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,15 +20,18 @@ struct Lifter<'g, 'a> {
     /// When an exit in front of the current block is taken.
     exited: Id,
     obstacle: Option<Refusal>,
+    target: Option<Target>,
+    /// The instructions that may be poison where their vector form is a number.
+    unsettled: FxHashSet<Value>,
 }
 
 /// Models the `live` instructions. The refusal beside the model names something in the loop that rules a rewrite
 /// out; the model is then only good for telling whether the loop is a candidate.
-pub fn lift(graph: &mut Graph, body: &Body, live: &FxHashSet<Value>) -> Result<(Model, Option<Refusal>), Refusal> {
+pub fn lift(graph: &mut Graph, body: &Body, live: &FxHashSet<Value>, target: Option<Target>) -> Result<(Model, Option<Refusal>), Refusal> {
     let model = Model { unroll: 1, ..Model::default() };
-    let (paths, values) = Default::default();
+    let (paths, values, unsettled) = Default::default();
     let mut lifter =
-        Lifter { graph, body, model, paths, values, here: Graph::TRUE, exited: Graph::FALSE, obstacle: None };
+        Lifter { graph, body, model, paths, values, here: Graph::TRUE, exited: Graph::FALSE, obstacle: None, target, unsettled };
     // An edge from a computed jump cannot be split, so such a loop cannot get a preheader.
     let is_plain = |block: Block| {
         block.terminator().is(Opcode::LLVMBr)
@@ -210,14 +215,25 @@ impl Lifter<'_, '_> {
             }
             return counter;
         }
+        let is_unsettled = !instruction.is(Opcode::LLVMLoad) && self.is_unsettled(instruction);
+        self.unsettled.extend(is_unsettled.then_some(instruction));
         let lifted = match instruction.opcode() {
             Some(Opcode::LLVMLoad) => Some(self.lift_load(instruction)),
             Some(Opcode::LLVMPHI) => self.lift_phi(instruction, edges),
+            // A replay may freeze poison to another number than a vector does.
+            Some(Opcode::LLVMFreeze) if is_unsettled => None,
             Some(Opcode::LLVMFreeze) => Some(self.operand(instruction.operand(0))),
             Some(Opcode::LLVMGetElementPtr) => self.lift_gep(instruction),
             _ => self.lift_operation(instruction).or_else(|| self.lift_square_root(instruction)),
         };
         lifted.unwrap_or_else(|| self.lift_opaque(instruction))
+    }
+
+    /// A winner's copy drops all flags, so only those count that lifting relies on.
+    fn is_unsettled(&self, instruction: Value) -> bool {
+        let is_signless = instruction.is(Opcode::LLVMICmp) && instruction.has_same_sign();
+        let is_tag = instruction.ty().is_bool() && instruction.is_unsigned_exact();
+        instruction.creates_poison() || is_signless || is_tag || instruction.operands().any(|operand| self.unsettled.contains(&operand))
     }
 
     fn lift_phi(&mut self, phi: Value, edges: &[(Block, Id)]) -> Option<Id> {
@@ -270,11 +286,12 @@ impl Lifter<'_, '_> {
             let one = self.graph.constant(self.graph.ty(operands[0]), 1);
             return Some(self.graph.compare(Order::Either, Outcomes::EQUAL, operands[0], one));
         }
-        let result = self.graph.apply(op, instruction.ty(), &operands);
-        if super::rounding::is_loose(instruction, op) {
+        let pin = self.target.and_then(|target| Pin::of(instruction, &target));
+        let result = self.graph.apply(if pin == Some(Pin::Fused) { rounding::FUSED } else { op }, instruction.ty(), &operands);
+        if rounding::is_loose(self.graph.unit, instruction, op) {
             self.graph.loosely_rounded.insert(result);
         }
-        Some(result)
+        Some(if pin == Some(Pin::Fenced) { self.graph.apply(rounding::FENCE, instruction.ty(), &[result]) } else { result })
     }
 
     /// The C library's square root is the instruction, but for setting `errno` on a negative argument.

@@ -24,6 +24,7 @@ mod selection;
 mod tangle;
 
 pub use contest::{Bare, Contest, Rule, Tie};
+pub use demands::Probe;
 pub use disguise::Disguise;
 pub use inclusive::Inclusive;
 pub use model::{Body, Bound, Model};
@@ -36,6 +37,7 @@ pub use tangle::Tangle;
 
 use crate::expr::{Graph, Id, Op};
 use crate::llvm::{Loop, Opcode, Unit, Value};
+use crate::target::Target;
 use demands::Demands;
 use model::Home;
 
@@ -73,11 +75,16 @@ fn selects_an_extreme(graph: &Graph, model: &Model) -> bool {
 
 /// Whether the loop is only sums and plain reductions, which LLVM vectorizes as well as a scan would.
 fn is_plain_reduction(graph: &Graph, body: &Body, model: &Model) -> bool {
+    let is_set = |name: &str| graph.unit.function().string_attribute(name).is_some_and(|value| value == "true");
+    let is_finite_math = is_set("no-nans-fp-math") && is_set("no-signed-zeros-fp-math");
+    let is_float_pick = |value: Value| {
+        let compare = Some(value).filter(|value| value.is(Opcode::LLVMSelect)).map(|select| select.operand(0));
+        let picks = compare.is_some_and(|compare| compare.is(Opcode::LLVMFCmp) && compare.operands().all(|side| value.operands().any(|arm| arm == side)));
+        picks && (is_finite_math || value.fast_math().ignores_nan_and_zero_sign)
+    };
     let reduces = |change: &model::Change| {
         let Home::Phi(phi) = change.home else { return false };
-        let is_link = |value: Value| {
-            body::is_min_or_max(value) || value.ty().is_float() && value.fast_math().ignores_nan_and_zero_sign
-        };
+        let is_link = |value: Value| body::is_min_or_max(value) || is_float_pick(value);
         let in_loop = phi.users().filter(|&user| graph.subject.defines(user));
         phi.incoming_from(body.latch).is_some_and(|next| next.opcode().is_some() && is_link(next)) && { in_loop }.all(
             |user| is_link(user) && !user.is(Opcode::LLVMPHI) || user.is(Opcode::LLVMFCmp) && user.users().all(is_link),
@@ -94,13 +101,22 @@ pub fn analyze(unit: &Unit, subject: Loop) -> Option<Result<Selection<'_>, Refus
     }
     let live = body::live_instructions(subject, &blocks);
     let mut graph = Graph::new(unit, subject);
-    let body = body::describe(unit, subject, blocks, &live).ok()?;
-    let (mut model, obstacle) = lift::lift(&mut graph, &body, &live).ok()?;
+    let target = Target::of(unit);
+    let lifted = body::describe(unit, subject, blocks, &live)
+        .and_then(|body| Ok((lift::lift(&mut graph, &body, &live, target.clone().ok())?, body)));
+    let ((mut model, obstacle), body) = match lifted {
+        Ok(lifted) => lifted,
+        Err(refusal) => return (refusal == Refusal::TooComplex).then_some(Err(refusal)),
+    };
     reloads::unlag(&mut graph, &mut model);
-    selects_an_extreme(&graph, &model).then(|| obstacle.map_or_else(|| choose(graph, body, model), Err))
+    selects_an_extreme(&graph, &model).then(|| {
+        let target = target?;
+        Target::permits(unit, subject.header())?;
+        obstacle.map_or_else(|| choose(graph, body, model, target), Err)
+    })
 }
 
-fn choose(mut graph: Graph, mut body: Body, mut model: Model) -> Result<Selection, Refusal> {
+fn choose(mut graph: Graph, mut body: Body, mut model: Model, target: Target) -> Result<Selection, Refusal> {
     refine::assume_packed(&mut graph, &mut model);
     reloads::assume_mirrored(&mut graph, &mut model);
     reloads::assume_packed(&mut graph, &mut model);
@@ -115,13 +131,13 @@ fn choose(mut graph: Graph, mut body: Body, mut model: Model) -> Result<Selectio
     }
     let complete = |strategy: Strategy, mut regular: Vec<(Id, bool)>, model: Model, graph: &mut Graph| {
         regular.extend(model.premises.iter().map(|&premise| (premise, true)));
-        demands::of(graph, &model, &strategy, &regular).map(|demands| (strategy, regular, model, demands))
+        demands::of(graph, &model, &strategy, &regular, &target).map(|demands| (strategy, regular, model, demands))
     };
     let scan = scan::derive(&mut graph, &model).and_then(|(scan, model)| {
         let regular = scan.regular().collect();
         complete(Strategy::Scan(scan), regular, model, &mut graph).ok()
     });
-    let (strategy, regular, mut model, Demands { limits, needs, apart, speculates, skips_inactive }) = match scan {
+    let (strategy, regular, mut model, Demands { limits, needs, apart, speculates, probe, skips_inactive }) = match scan {
         Some(scan) => scan,
         None => {
             refine::assume_loading(&mut graph, &mut model)?;
@@ -131,5 +147,6 @@ fn choose(mut graph: Graph, mut body: Body, mut model: Model) -> Result<Selectio
     };
     model.limits.extend(limits);
     let lead = if let Strategy::Screen(loud) = strategy { scan::derive_lead(&mut graph, &model, loud) } else { None };
-    Ok(Selection { lead, graph, body, model, strategy, regular, needs, apart, speculates, skips_inactive })
+    graph.close_budget();
+    Ok(Selection { target, probe, lead, graph, body, model, strategy, regular, needs, apart, speculates, skips_inactive })
 }

@@ -54,7 +54,11 @@ pub enum Refusal {
         "it needs reads that the original does not make (past an exit, under a guard or between fields), which a sanitizer would report"
     )]
     Sanitized,
-    #[error("the key multiplies, divides or converts 64-bit integers, which this CPU does faster in scalar code")]
+    #[error(
+        "its early exit depends on more than one plain array, so it would read past the exit, where AArch64 may have tagged the memory"
+    )]
+    Tagged,
+    #[error("the key needs an operation that this CPU does faster in scalar code, such as a product of 64-bit integers")]
     Unprofitable,
     #[error("the analysis hit an internal error, which is worth reporting: {0}")]
     Internal(String),

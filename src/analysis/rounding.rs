@@ -1,24 +1,80 @@
 //! Which float operations the back end may round in more than one way.
 //!
-//! A key that rounds differently in a vector than in the original body would skip the true winner. `llvm.fmuladd` is
-//! safe, since the target alone decides whether it fuses. Under `contract`, use counts and later passes decide.
+//! A key that rounds differently in a vector than in the original body would skip the true winner. What the original
+//! loop surely does is *pinned* in vectors and in copies. Under `contract`, use counts and later passes decide, and
+//! such an operation is *loose*.
 
+use crate::emit::operation::apply;
 use crate::expr::Op;
-use crate::llvm::{Opcode, Value};
+use crate::llvm::{Builder, Fusion, Opcode, Unit, Value};
+use crate::target::Target;
+
+/// Keeps the back end from fusing its operand into its users.
+pub const FENCE: Op = Op::Intrinsic("llvm.arithmetic.fence", None);
+/// What `llvm.fmuladd` is on a target that fuses.
+pub const FUSED: Op = Op::Intrinsic("llvm.fma", None);
 
 /// How far a value is followed through negations, extensions, selects and phis.
 const MOST_LINKS: u32 = 4;
 
+/// What makes an instruction round as it does in the original loop, wherever it is copied to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pin {
+    /// It is an `llvm.fmuladd` that is fused. With constant factors, a copy would be folded unfused.
+    Fused,
+    /// It is a product that no back end fuses into its sum, because it has another use. A copy may have none.
+    Fenced,
+}
+
+impl Pin {
+    /// That of `instruction`, if it needs one.
+    pub fn of(instruction: Value, target: &Target) -> Option<Self> {
+        if !(target.fuses && instruction.ty().scalar().is_float()) {
+            return None;
+        }
+        let is_shared = instruction.is(Opcode::LLVMFMul) && instruction.users().nth(1).is_some();
+        let is_fused = instruction.intrinsic().is_some_and(|name| name == "llvm.fmuladd");
+        (is_shared && instruction.users().any(is_sum)).then_some(Self::Fenced).or(is_fused.then_some(Self::Fused))
+    }
+
+    /// Pins `copy`, and returns what has taken its place.
+    pub fn apply(self, copy: Value) -> Value {
+        let (op, operands) = match self {
+            Self::Fused => (FUSED, copy.operands().collect()),
+            Self::Fenced => (FENCE, vec![copy.copy_before(copy)]),
+        };
+        let pinned = apply(&Builder::before(copy, copy.location()), op, copy.ty().scalar(), &operands);
+        copy.replace_with(pinned);
+        copy.erase();
+        pinned
+    }
+}
+
+fn is_sum(value: Value) -> bool {
+    matches!(value.opcode(), Some(Opcode::LLVMFAdd | Opcode::LLVMFSub))
+}
+
+/// Whether a product or a sum may take part in a fusion. With `-ffp-contract=fast`, that takes no flag.
+fn may_fuse(unit: &Unit, instruction: Value) -> bool {
+    instruction.fast_math().fuses || unit.fusion() == Fusion::Any
+}
+
+/// Whether `product` may be fused into a sum that is `outside` once it has no other user.
+pub fn is_shared_product(unit: &Unit, product: Value, outside: impl Fn(Value) -> bool) -> bool {
+    let takes = |user: Value| outside(user) && is_sum(user) && may_fuse(unit, user);
+    product.is(Opcode::LLVMFMul) && may_fuse(unit, product) && product.users().any(takes)
+}
+
 /// Whether fast-math flags leave the rounding of `instruction`, which is `op`, open.
-pub fn is_loose(instruction: Value, op: Op) -> bool {
+pub fn is_loose(unit: &Unit, instruction: Value, op: Op) -> bool {
     if !op.is_float_arithmetic() {
         return false;
     }
     let flags = instruction.fast_math();
     let is_arithmetic = |value: Value| Op::of(value).is_some_and(|(op, _)| op.is_float_arithmetic());
-    let is_product = |value: Value| value.is(Opcode::LLVMFMul) && value.fast_math().fuses;
+    let is_product = |value: Value| value.is(Opcode::LLVMFMul) && may_fuse(unit, value);
     flags.approximates && matches!(op, Op::FDiv | Op::Intrinsic("llvm.sqrt", _))
-        || flags.fuses && matches!(op, Op::FAdd | Op::FSub) && may_meet(instruction, &is_product, MOST_LINKS)
+        || is_sum(instruction) && may_fuse(unit, instruction) && may_meet(instruction, &is_product, MOST_LINKS)
         || flags.reassociates && may_meet(instruction, &is_arithmetic, MOST_LINKS)
 }
 

@@ -1,7 +1,8 @@
 //! What analysis hands on: a loop that can be rewritten, and how.
 
-use super::{Body, Contest, Model, Needs, Scan, Span, Stream, Tie};
+use super::{Body, Contest, Model, Needs, Probe, Scan, Span, Stream, Tie};
 use crate::expr::{Graph, Id, Outcomes};
+use crate::target::Target;
 
 /// How iterations are found that can be skipped.
 pub enum Strategy {
@@ -38,6 +39,8 @@ impl Strategy {
 
 /// A loop that can be rewritten.
 pub struct Selection<'a> {
+    /// The machine.
+    pub target: Target,
     /// Its expressions.
     pub graph: Graph<'a>,
     /// Its blocks and phis.
@@ -56,6 +59,8 @@ pub struct Selection<'a> {
     pub apart: Vec<(Span, Span)>,
     /// Whether the loop may exit in the middle of what is read ahead.
     pub speculates: bool,
+    /// What finds such an exit first, where no page may be read past it.
+    pub probe: Option<Probe>,
     /// Whether an iteration that fails a stream's guard is always quiet.
     pub skips_inactive: bool,
 }
@@ -105,6 +110,11 @@ impl Selection<'_> {
             && needs.guards.is_empty()
     }
 
+    /// Whether elements are read that lie behind an exit.
+    pub fn reads_past_exit(&self) -> bool {
+        self.speculates || self.probe.is_some()
+    }
+
     /// Whether a limit, and not only an index that wraps, tells when the loop ends.
     pub fn ends_at_limit(&self) -> bool {
         self.model.limits.iter().any(|limit| self.graph.no_wrap.iter().all(|entry| entry.1 != limit.counter))
@@ -123,7 +133,7 @@ impl Selection<'_> {
     /// fields in front of it can be read too.
     pub fn can_start_records_early(&self) -> bool {
         let is_steady =
-            self.needs.guards.is_empty() && self.regular.is_empty() && self.model.bounds.is_empty() && !self.speculates;
+            self.needs.guards.is_empty() && self.regular.is_empty() && self.model.bounds.is_empty() && !self.reads_past_exit();
         let is_reloaded = self.needs.streams.iter().any(|stream| self.graph.as_anchored(stream.address).is_some());
         is_steady && !is_reloaded && self.needs.streams.iter().any(|stream| self.fields_in_front(stream) != 0)
     }
@@ -146,7 +156,7 @@ impl Selection<'_> {
     /// Whether a run must end one iteration early. A vector of records reaches up to the next iteration's first
     /// field, which the iteration after the run may never load.
     pub fn overhangs(&self) -> bool {
-        let next_is_loaded = self.needs.guards.is_empty() && self.model.last_runs_whole(&self.body);
+        let next_is_loaded = self.needs.guards.is_empty() && self.probe.is_none() && self.model.last_runs_whole(&self.body);
         !self.speculates && !next_is_loaded && self.needs.streams.iter().any(|stream| stream.has_gaps(&self.graph))
     }
 }

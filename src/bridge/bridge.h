@@ -18,11 +18,19 @@ struct ArgvecText {
   llvm::StringRef ref() const { return {Data, Size}; }
 };
 
+namespace llvm {
+class BasicBlock;
+class TargetMachine;
+} // namespace llvm
+
 // One function, for the length of one run of the pass.
 struct ArgvecUnit {
   llvm::Function &F;
   llvm::FunctionAnalysisManager &Analyses;
+  llvm::TargetMachine *Machine;
   llvm::Function *Copy = nullptr;
+  // The blocks whose address is taken, each with its copy.
+  llvm::SmallVector<std::pair<llvm::BasicBlock *, llvm::BasicBlock *>> Addressed = {};
   template <class Analysis> typename Analysis::Result &get() { return Analyses.getResult<Analysis>(F); }
 };
 
@@ -34,4 +42,11 @@ struct ArgvecList {
     for (const auto *Item : Items)
       Push(Vec, Item);
   }
+};
+
+// A Rust closure, to be called once.
+struct ArgvecClosure {
+  void *Context;
+  void (*Call)(void *Context, void *Argument);
+  void operator()(void *Argument) const { Call(Context, Argument); }
 };

@@ -25,16 +25,16 @@ Loop *ArgvecLoopBefore(ArgvecUnit *Unit, Loop *L, unsigned Skipped) {
 }
 
 // Calls `Run` while an unreachable block leads into `L` too, with the same start values.
-void ArgvecWithSecondEntry(ArgvecUnit *Unit, Loop *L, void (*Run)(void *Context), void *Context) {
+void ArgvecWithSecondEntry(ArgvecUnit *Unit, Loop *L, ArgvecClosure Run) {
   BasicBlock *Header = L->getHeader();
   BasicBlock *First = L->getLoopPredecessor();
   if (!First || Header->isEHPad())
-    return Run(Context);
+    return Run(Unit);
   BasicBlock *Second = BasicBlock::Create(Header->getContext(), "", Header->getParent());
   IRBuilder<>(Second).CreateBr(Header);
   for (PHINode &Phi : Header->phis())
     Phi.addIncoming(Phi.getIncomingValueForBlock(First), Second);
-  Run(Context);
+  Run(Unit);
   for (PHINode &Phi : Header->phis())
     Phi.removeIncomingValue(Second);
   // The one analysis that records unreachable blocks; block frequencies may have computed it meanwhile.

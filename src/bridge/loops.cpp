@@ -17,6 +17,7 @@ extern "C" {
 void ArgvecLoops(ArgvecUnit *Unit, ArgvecList Out) { Out.extend(Unit->get<LoopAnalysis>().getLoopsInPreorder()); }
 bool ArgvecLoopIsInnermost(Loop *L) { return L->isInnermost(); }
 void ArgvecInnerLoops(Loop *L, ArgvecList Out) { Out.extend(L->getSubLoops()); }
+BasicBlock *ArgvecLoopBlock(Loop *L, size_t Index) { return Index < L->getNumBlocks() ? L->getBlocks()[Index] : nullptr; }
 bool ArgvecLoopContains(Loop *L, BasicBlock *Block) { return L->contains(Block); }
 BasicBlock *ArgvecLoopHeader(Loop *L) { return L->getHeader(); }
 BasicBlock *ArgvecLoopLatch(Loop *L) { return L->getLoopLatch(); }
@@ -47,11 +48,11 @@ bool ArgvecLoopProperty(Loop *L, ArgvecText Name, uint64_t *Out) {
   return true;
 }
 
-void ArgvecAddLoopProperty(Instruction *BackEdge, ArgvecText Name, bool WithValue) {
+void ArgvecAddLoopProperty(Instruction *BackEdge, ArgvecText Name, const uint32_t *Number) {
   LLVMContext &Context = BackEdge->getContext();
   SmallVector<Metadata *, 2> Property{MDString::get(Context, Name.ref())};
-  if (WithValue)
-    Property.push_back(ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(Context), 1)));
+  if (Number)
+    Property.push_back(ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(Context), *Number)));
   BackEdge->setMetadata(LLVMContext::MD_loop,
                         makePostTransformationMetadata(Context, BackEdge->getMetadata(LLVMContext::MD_loop), {},
                                                        {MDNode::get(Context, Property)}));

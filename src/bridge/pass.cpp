@@ -24,6 +24,13 @@ struct ArgvecCallback {
   void *Context;
 };
 
+// A PassBuilder keeps its target machine private, but an explicit instantiation may name any member.
+TargetMachine *machineOf(PassBuilder &Builder);
+template <TargetMachine *PassBuilder::*Member> struct ArgvecMachineOf {
+  friend TargetMachine *machineOf(PassBuilder &Builder) { return Builder.*Member; }
+};
+template struct ArgvecMachineOf<&PassBuilder::TM>;
+
 namespace {
 constexpr StringLiteral LoopsName = "argvec-loops";
 constexpr StringLiteral ChainsName = "argvec-chains";
@@ -37,38 +44,41 @@ bool gateAllows(Function &F, StringRef Name) {
 
 struct ArgvecPass : PassInfoMixin<ArgvecPass> {
   ArgvecCallback Callback;
+  TargetMachine *Machine;
   ArgvecStage Stage;
   ArgvecOptions Options;
-  ArgvecPass(ArgvecCallback Callback, ArgvecStage Stage, ArgvecOptions Options = {})
-      : Callback(Callback), Stage(Stage), Options(Options) {}
+  ArgvecPass(ArgvecCallback Callback, TargetMachine *Machine, ArgvecStage Stage, ArgvecOptions Options = {})
+      : Callback(Callback), Machine(Machine), Stage(Stage), Options(Options) {}
   static StringRef name() { return "argvec"; }
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
-    ArgvecUnit Unit{F, Analyses};
+    ArgvecUnit Unit{F, Analyses, Machine};
     ArgvecOptions Allowed{Options.Loops && gateAllows(F, LoopsName), Options.Chains && gateAllows(F, ChainsName)};
     return Callback.Run(Callback.Context, &Unit, Stage, Allowed) ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
 
 void registerNames(PassBuilder &Builder, ArgvecCallback Callback) {
+  TargetMachine *Machine = machineOf(Builder);
   Builder.registerPipelineParsingCallback(
-      [Callback](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+      [=](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
         if (Name != ArgvecPass::name() && Name != LoopsName && Name != ChainsName)
           return false;
-        Passes.addPass(ArgvecPass(Callback, ArgvecStage::Named, {Name != ChainsName, Name != LoopsName}));
+        Passes.addPass(ArgvecPass(Callback, Machine, ArgvecStage::Named, {Name != ChainsName, Name != LoopsName}));
         return true;
       });
 }
 
 void registerPlaces(PassBuilder &Builder, ArgvecCallback Callback) {
-  auto Add = [Callback](ModulePassManager &Passes, OptimizationLevel Level, ArgvecStage Stage) {
+  TargetMachine *Machine = machineOf(Builder);
+  auto Add = [=](ModulePassManager &Passes, OptimizationLevel Level, ArgvecStage Stage) {
     if (Level != OptimizationLevel::O0)
-      Passes.addPass(createModuleToFunctionPassAdaptor(ArgvecPass(Callback, Stage)));
+      Passes.addPass(createModuleToFunctionPassAdaptor(ArgvecPass(Callback, Machine, Stage)));
   };
   auto HasVectorizers = std::make_shared<bool>(false);
   Builder.registerVectorizerStartEPCallback([=](FunctionPassManager &Passes, OptimizationLevel Level) {
     *HasVectorizers = true;
     if (Level != OptimizationLevel::O0)
-      Passes.addPass(ArgvecPass(Callback, ArgvecStage::BeforeVectorizers));
+      Passes.addPass(ArgvecPass(Callback, Machine, ArgvecStage::BeforeVectorizers));
   });
   // LLVM 19 passes no phase.
   Builder.registerOptimizerLastEPCallback([=](ModulePassManager &Passes, OptimizationLevel Level, auto... Phase) {

@@ -16,10 +16,10 @@ void ArgvecPromoteSlots(ArgvecUnit *Unit) {
   Unit->Analyses.invalidate(Unit->F, PromotePass().run(Unit->F, Unit->Analyses));
 }
 
-void ArgvecWithCopy(ArgvecUnit *Unit, void (*Visit)(void *Context, ArgvecUnit *Copy), void *Context) {
+void ArgvecWithCopy(ArgvecUnit *Unit, ArgvecClosure Visit) {
   ValueToValueMapTy Map;
-  ArgvecUnit Copy{*CloneFunction(&Unit->F, Map), Unit->Analyses};
-  Visit(Context, &Copy);
+  ArgvecUnit Copy{*CloneFunction(&Unit->F, Map), Unit->Analyses, Unit->Machine};
+  Visit(&Copy);
   Unit->Analyses.clear(Copy.F, Copy.F.getName());
   Copy.F.eraseFromParent();
 }

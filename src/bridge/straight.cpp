@@ -3,11 +3,9 @@
 
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -37,28 +35,6 @@ void ArgvecMergeTypeTags(Instruction *Wide, Instruction **Parts, size_t Count) {
 
 Constant *ArgvecFoldWith(Instruction *I, Constant **Operands, size_t Count) {
   return ConstantFoldInstOperands(I, ArrayRef(Operands, Count), I->getDataLayout());
-}
-
-// Reciprocal throughput of a cast, an operator or an intrinsic on `Lanes` lanes, or -1. Anything else costs 1.
-int64_t ArgvecOperationCost(ArgvecUnit *Unit, Instruction *I, unsigned Lanes) {
-  TargetTransformInfo &Target = Unit->get<TargetIRAnalysis>();
-  constexpr auto Kind = TargetTransformInfo::TCK_RecipThroughput;
-  auto Wide = [Lanes](Value *V) { return Lanes == 1 ? V->getType() : FixedVectorType::get(V->getType(), Lanes); };
-  InstructionCost Cost = 1;
-  if (isa<CastInst>(I)) {
-    Cost = Target.getCastInstrCost(I->getOpcode(), Wide(I), Wide(I->getOperand(0)),
-                                   TargetTransformInfo::CastContextHint::None, Kind);
-  } else if (isa<BinaryOperator>(I)) {
-    Cost = Target.getArithmeticInstrCost(I->getOpcode(), Wide(I), Kind, {},
-                                         TargetTransformInfo::getOperandInfo(I->getOperand(1)));
-  } else if (auto *Call = dyn_cast<IntrinsicInst>(I)) {
-    SmallVector<Type *> Types;
-    for (Use &Argument : Call->args())
-      Types.push_back(Call->paramHasAttr(Argument.getOperandNo(), Attribute::ImmArg) ? Argument->getType()
-                                                                                     : Wide(Argument));
-    Cost = Target.getIntrinsicInstrCost(IntrinsicCostAttributes(Call->getIntrinsicID(), Wide(I), Types), Kind);
-  }
-  return Cost.isValid() ? *std::optional<int64_t>(Cost.getValue()) : -1;
 }
 
 Loop *ArgvecLoopOf(ArgvecUnit *Unit, BasicBlock *Block) { return Unit->get<LoopAnalysis>().getLoopFor(Block); }

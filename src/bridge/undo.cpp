@@ -1,17 +1,18 @@
 // Keeps a copy of a function's body, and puts it back.
 #include "bridge.h"
 
-#include "llvm/IR/Function.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
 extern "C" {
 // The copy is a function of the module, so that whatever walks the users of a global finds nothing strange. It shares
-// the original's metadata. A block whose address is taken cannot move between functions, and rules the copy out.
+// the original's metadata, and the addresses of its blocks.
 void ArgvecKeepCopy(ArgvecUnit *Unit) {
   Function &F = Unit->F;
-  if (Unit->Copy || any_of(F, [](BasicBlock &Block) { return Block.hasAddressTaken(); }))
+  if (Unit->Copy)
     return;
   Unit->Copy =
       Function::Create(F.getFunctionType(), GlobalValue::PrivateLinkage, F.getAddressSpace(), "", F.getParent());
@@ -22,23 +23,35 @@ void ArgvecKeepCopy(ArgvecUnit *Unit) {
   for (BasicBlock &Block : F) {
     Blocks.push_back(CloneBasicBlock(&Block, Map, "", Unit->Copy));
     Map[&Block] = Blocks.back();
+    if (BlockAddress *Address = BlockAddress::lookup(&Block)) {
+      Map[Address] = Address;
+      Unit->Addressed.emplace_back(&Block, Blocks.back());
+    }
   }
   remapInstructionsInBlocks(Blocks, Map);
 }
 
-// Returns whether there was a copy.
-bool ArgvecRestoreCopy(ArgvecUnit *Unit) {
+// Also deletes the functions that were added since.
+void ArgvecRestoreCopy(ArgvecUnit *Unit) {
   Function &F = Unit->F;
   if (!Unit->Copy)
-    return false;
+    return;
   Unit->Analyses.clear(F, F.getName());
+  auto Added = make_range(std::next(Unit->Copy->getIterator()), F.getParent()->end());
+  for (Function &Outlined : Added)
+    Outlined.dropAllReferences();
   for (BasicBlock &Block : F)
     Block.dropAllReferences();
-  F.erase(F.begin(), F.end());
+  BasicBlock &Entry = Unit->Copy->getEntryBlock();
   F.splice(F.end(), Unit->Copy);
+  for (auto [Own, Copied] : Unit->Addressed)
+    Own->replaceAllUsesWith(Copied);
+  F.erase(F.begin(), Entry.getIterator());
   for (auto [Own, Copied] : zip(F.args(), Unit->Copy->args()))
     Copied.replaceAllUsesWith(&Own);
-  return true;
+  for (Function &Outlined : make_early_inc_range(Added))
+    if (Outlined.use_empty())
+      Outlined.eraseFromParent();
 }
 
 void ArgvecDropCopy(ArgvecUnit *Unit) {

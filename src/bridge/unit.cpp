@@ -1,14 +1,17 @@
 // A function's analyses: target, aliasing, profile and remarks.
 #include "bridge.h"
 
+#include "llvm-c/Core.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 
@@ -16,6 +19,14 @@ static MemoryLocation everythingReachedBy(Instruction *Access) {
   AAMDNodes Tags = Access->getAAMetadata();
   Tags.Scope = Tags.NoAlias = nullptr;
   return MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(Access), Tags);
+}
+
+static unsigned opcodeOf(LLVMOpcode Opcode) {
+  switch (Opcode) {
+#define HANDLE_INST(Number, Name, Class) case LLVM##Name: return Number;
+#include "llvm/IR/Instruction.def"
+  }
+  return 0;
 }
 
 extern "C" {
@@ -27,10 +38,30 @@ unsigned ArgvecVectorBits(ArgvecUnit *Unit) {
 
 bool ArgvecHasScalableVectors(ArgvecUnit *Unit) { return Unit->get<TargetIRAnalysis>().supportsScalableVectors(); }
 
-// Reciprocal throughput of a binary intrinsic on `Ty`, or -1.
-int64_t ArgvecIntrinsicCost(ArgvecUnit *Unit, Intrinsic::ID Id, Type *Ty) {
-  InstructionCost Cost = Unit->get<TargetIRAnalysis>().getIntrinsicInstrCost(
-      IntrinsicCostAttributes(Id, Ty, ArrayRef<Type *>{Ty, Ty}), TargetTransformInfo::TCK_RecipThroughput);
+// `Feature` has a sign, and must be one of the architecture's.
+bool ArgvecSubtargetHas(ArgvecUnit *Unit, ArgvecText Feature) {
+  return Unit->Machine && Unit->Machine->getSubtargetImpl(Unit->F)->checkFeatures(Feature.ref());
+}
+
+FPOpFusion::FPOpFusionMode ArgvecFusionMode(ArgvecUnit *Unit) {
+  return Unit->Machine ? Unit->Machine->Options.AllowFPOpFusion : FPOpFusion::Standard;
+}
+
+// Reciprocal throughput of an intrinsic, or without one of a cast or an operator, or -1. Anything else costs 1. `Last`
+// is the last operand if that is a constant.
+int64_t ArgvecCost(ArgvecUnit *Unit, LLVMOpcode Opcode, Intrinsic::ID Id, Type *Result, Type **Operands, size_t Count,
+                   Value *Last) {
+  TargetTransformInfo &Target = Unit->get<TargetIRAnalysis>();
+  constexpr auto Kind = TargetTransformInfo::TCK_RecipThroughput;
+  InstructionCost Cost = 1;
+  unsigned Own = opcodeOf(Opcode);
+  if (Id != 0)
+    Cost = Target.getIntrinsicInstrCost(IntrinsicCostAttributes(Id, Result, ArrayRef(Operands, Count)), Kind);
+  else if (Instruction::isCast(Own))
+    Cost = Target.getCastInstrCost(Own, Result, Operands[0], TargetTransformInfo::CastContextHint::None, Kind);
+  else if (Instruction::isBinaryOp(Own))
+    Cost = Target.getArithmeticInstrCost(
+        Own, Result, Kind, {}, Last ? TargetTransformInfo::getOperandInfo(Last) : TargetTransformInfo::OperandValueInfo{});
   // LLVM 19's value is optional.
   return Cost.isValid() ? *std::optional<int64_t>(Cost.getValue()) : -1;
 }

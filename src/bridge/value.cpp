@@ -34,6 +34,12 @@ bool ArgvecReadsMemory(Instruction *I) { return I->mayReadFromMemory(); }
 bool ArgvecIsVolatileOrAtomic(Instruction *I) { return I->isVolatile() || I->isAtomic(); }
 bool ArgvecIsSpeculatable(Instruction *I) { return isSafeToSpeculativelyExecute(I); }
 
+const Value *ArgvecObjectOf(Value *Pointer) { return getUnderlyingObjectAggressive(Pointer); }
+
+bool ArgvecCreatesPoison(Instruction *I) {
+  return canCreateUndefOrPoison(cast<Operator>(I), /*ConsiderFlagsAndMetadata=*/false);
+}
+
 bool ArgvecCanDuplicate(Instruction *I) {
   auto *Call = dyn_cast<CallBase>(I);
   return !I->getType()->isTokenTy() && !(Call && (Call->cannotDuplicate() || Call->isConvergent()));
@@ -122,6 +128,7 @@ void ArgvecDeleteDeadBlocks(BasicBlock **Blocks, size_t Count) {
   DeleteDeadBlocks(ArrayRef(Blocks, Count), nullptr, /*KeepOneInputPHIs=*/true);
 }
 
+bool ArgvecMergeIntoPredecessor(BasicBlock *Block) { return MergeBlockIntoPredecessor(Block); }
 void ArgvecFoldTerminator(BasicBlock *Block) { ConstantFoldTerminator(Block); }
 void ArgvecSimplifyBlock(BasicBlock *Block) { SimplifyInstructionsInBlock(Block); }
 void ArgvecReplacePhiBlock(BasicBlock *Block, BasicBlock *Old, BasicBlock *New) { Block->replacePhiUsesWith(Old, New); }

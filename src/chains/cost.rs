@@ -2,14 +2,10 @@
 
 use super::listing::{Access, Listing};
 use super::tree::{Node, Tree};
+use crate::cost::{PROHIBITIVE, Typed};
 use crate::llvm::{Opcode, Value};
 use crate::target::Target;
 use std::ops::Range;
-
-/// The cost of what must not be done, which is above that of any chain's scalar code.
-const PROHIBITIVE: u32 = 1 << 24;
-/// The most that one scalar instruction counts for.
-const DEAREST: u32 = 64;
 
 /// The bits of the narrowest vector register.
 const NARROWEST: u32 = 128;
@@ -50,20 +46,15 @@ pub fn span(loads: &[Access]) -> (i64, usize) {
 
 /// The cost of scalar instructions.
 pub fn scalar(listing: &Listing, instructions: impl IntoIterator<Item = Value>) -> u32 {
-    // An extension is folded into its load, and a constant address into its access.
-    let is_free = |value: Value| {
-        use Opcode::*;
-        matches!(value.opcode(), Some(LLVMZExt | LLVMSExt | LLVMTrunc | LLVMGetElementPtr))
-    };
-    let cost = |instruction| listing.unit.operation_cost(instruction, 1).unwrap_or(1).min(DEAREST);
-    instructions.into_iter().filter(|&instruction| !is_free(instruction)).map(cost).sum()
+    // A constant address is folded into its access.
+    let other = |instruction: Value| u32::from(!instruction.is(Opcode::LLVMGetElementPtr));
+    instructions.into_iter().map(|instruction| Typed::of(instruction).map_or(other(instruction), |typed| typed.scalar(listing.unit))).sum()
 }
 
 /// The cost of computing `tree` for each of `pieces`.
 pub fn vector(listing: &Listing, target: &Target, tree: &Tree, pieces: &[Range<usize>]) -> u32 {
     let cost = |node: &Node, piece: &Range<usize>| {
         let lanes = piece.len() as u32;
-        let registers = |bits: u32| (lanes * bits).div_ceil(target.vector_bits);
         match node {
             Node::Same(value) => u32::from(piece.start == 0 && value.constant_bits().is_none()),
             Node::Constants(_) => 1,
@@ -71,17 +62,11 @@ pub fn vector(listing: &Listing, target: &Target, tree: &Tree, pieces: &[Range<u
                 let loads = &loads[piece.clone()];
                 let vectors = span(loads).1.div_ceil(loads.len());
                 let shuffles = !loads.is_sorted_by(|low, high| low.end() == high.start());
-                let each = registers(loads[0].value.ty().bits()) * if shuffles { 3 } else { 1 };
+                let each = target.registers(loads[0].value.ty().bits(), lanes) * if shuffles { 3 } else { 1 };
                 if vectors > 4 { PROHIBITIVE } else { vectors as u32 * each }
             }
             Node::Addresses(..) => PROHIBITIVE,
-            Node::Apply { sample, .. } => {
-                let least = registers(sample.operand(0).ty().bits().max(sample.ty().bits()));
-                listing
-                    .unit
-                    .operation_cost(*sample, lanes)
-                    .map_or(PROHIBITIVE, |cost| cost.clamp(least.min(PROHIBITIVE), PROHIBITIVE))
-            }
+            Node::Apply { sample, .. } => Typed::of(*sample).map_or(PROHIBITIVE, |typed| typed.vector(listing.unit, target, lanes)),
             // The back end hoists the first out of the loop, and makes shuffles of the second.
             Node::Gather(values)
                 if listing.repeats() && values.iter().all(|&value| listing.position(value).is_none()) =>

@@ -268,7 +268,7 @@ impl<'a> Ladder<'a> {
                 && self.equals(value.operand(0), wanted.operand(0), winner, fuel);
         }
         let Some(((op, own), (other, mut theirs))) = Op::of(value).zip(Op::of(wanted)) else { return false };
-        if op != other || crate::analysis::rounding::is_loose(value, op) {
+        if op != other || crate::analysis::rounding::is_loose(self.listing.unit, value, op) {
             return false;
         }
         (0..=u32::from(value.is_commutative())).any(|turn| {

@@ -88,11 +88,6 @@ fn decide(site: &Site, runs: Vec<Run>, floor: usize, cuts: u32, found: &mut Vec<
 }
 
 impl Merge {
-    /// Whether no check, fallback or arithmetic on lanes is needed.
-    pub fn is_plain(&self) -> bool {
-        self.checks.is_empty() && !self.runs.iter().any(|run| matches!(run.source, Source::Computed(_)))
-    }
-
     /// Fills in everything but the runs. `end` is the position of the last store.
     fn plan(&mut self, site: &Site, end: usize) -> Result<(), Obstacle> {
         let (listing, target) = (site.listing, site.target()?);

@@ -20,7 +20,6 @@ mod runs;
 mod scan;
 mod tree;
 
-use crate::analysis;
 use crate::emit::flow::REWRITTEN;
 use crate::llvm::{Block, Location, Opcode, Stage, Unit, Value};
 use crate::pass::{Outcome, contained};
@@ -33,9 +32,6 @@ use std::cell::OnceCell;
 
 /// A rewrite can clear the way for another. Going on until none does makes a second run change nothing.
 const MOST_ROUNDS: u32 = 8;
-
-/// A function with more chains is not copied to undo a fault, since that would take longer than all the rest.
-const MOST_UNDONE: usize = 512;
 
 /// Rewrites the chains of one function.
 pub fn rewrite(unit: &Unit, stage: Stage, outcome: &mut Outcome) {
@@ -66,11 +62,7 @@ pub fn rewrite(unit: &Unit, stage: Stage, outcome: &mut Outcome) {
             if rewrites.is_empty() {
                 break;
             }
-            // Ordinary code is full of plain merges, which are too simple to be worth a copy of the function.
-            let is_plain = |placed: &Placed| matches!(&placed.rewrite, Rewrite::Merge(merge) if merge.is_plain());
-            if rewrites.len() <= MOST_UNDONE && !rewrites.iter().all(is_plain) {
-                unit.prepare_to_change();
-            }
+            unit.prepare_to_change();
             emit::all(rewrites);
             outcome.changed = true;
             unit.invalidate();
@@ -136,16 +128,7 @@ impl Site<'_> {
 
     /// Whether neither the author nor a profile has asked for the block to stay as it is.
     fn permits(&self) -> Result<(), Refusal> {
-        let Listing { unit, block, .. } = *self.listing;
-        let is_turned_off = unit.loops_around(block).next().is_some_and(|around| {
-            around.property("llvm.loop.vectorize.width") == Some(1)
-                || around.property("llvm.loop.vectorize.enable") == Some(0)
-        });
-        match () {
-            () if is_turned_off => Err(analysis::Refusal::TurnedOff.into()),
-            () if unit.is_cold(block) => Err(analysis::Refusal::Cold.into()),
-            () => Ok(()),
-        }
+        Ok(Target::permits(self.listing.unit, self.listing.block)?)
     }
 }
 

@@ -4,8 +4,9 @@
 //! else stands in between. The first two are tested at run time if need be; the third must be proved harmless.
 
 use super::Refusal;
-use super::listing::{Access, Listing};
+use super::listing::{Access, Listing, pointer_of};
 use super::runs::Run;
+use crate::cost::narrow_stores;
 use crate::llvm::{Opcode, Value};
 use rustc_hash::FxHashSet;
 use std::ops::RangeInclusive;
@@ -86,16 +87,22 @@ pub fn blocker(listing: &Listing, runs: &[Run], moved: &FxHashSet<Value>, end: u
         .map(|found| *found.1)
 }
 
-/// Whether some of `loads` read what a narrow store has just written, which a wide load cannot take from the store
-/// buffer.
+/// Whether some of `loads` may read what a narrow store has just written, which a wide load cannot take from the store
+/// buffer: earlier in the block, or in the last turn of a loop that loads the same elements again.
 pub fn is_just_stored(listing: &Listing, loads: &[Access]) -> bool {
-    let start = loads.iter().map(|load| load.position).min().unwrap_or(0);
-    let recent = listing.accesses[..listing.accesses.partition_point(|&position| position < start)].iter().rev();
-    let recent = recent.take(STORES_IN_FLIGHT).map(|&position| listing.instructions[position]);
-    recent.filter(|access| access.is(Opcode::LLVMStore)).filter_map(|store| listing.access(store)).any(|store| {
-        store.place.base == loads[0].place.base
-            && loads.iter().any(|load| load.overlaps(&store) && store.bytes <= load.bytes)
-    })
+    let (start, pointer) = (loads.iter().map(|load| load.position).min().unwrap_or(0), pointer_of(loads[0].instruction));
+    let earlier = listing.accesses[..listing.accesses.partition_point(|&position| position < start)].iter().rev();
+    let earlier = earlier.take(STORES_IN_FLIGHT).map(|&position| listing.instructions[position]);
+    let root = listing.unit.strip_offset(pointer).0;
+    let around = listing.unit.loops_around(listing.block).next().filter(|around| !around.defines(root));
+    let last_turn = around.into_iter().flat_map(|around| narrow_stores(around, pointer));
+    let is_hit = |store: Value, may_be: bool| {
+        let place = listing.place(pointer_of(store));
+        let hits = |load: &Access| (load.start()..load.end()).contains(&place.offset) && i64::from(store.operand(0).ty().bytes()) <= load.bytes;
+        if place.base == loads[0].place.base { loads.iter().any(hits) } else { may_be }
+    };
+    let is_narrow = |store: &Value| store.is(Opcode::LLVMStore) && store.operand(0).ty().lanes().is_none();
+    earlier.filter(is_narrow).any(|store| is_hit(store, false)) || { last_turn }.any(|store| is_hit(store, true))
 }
 
 fn are_apart(listing: &Listing, stream: &[Access], other: Value) -> bool {

@@ -4,7 +4,8 @@ use super::ladder::{self, Ladder, MOST_STEPS};
 use super::listing::{Access, Listing, is_done};
 use super::results::{Payload, dependents, payload};
 use super::tree::{Node, Tree};
-use super::{Candidate, Refusal, Rewrite, Site, cost};
+use super::{Candidate, Refusal, Rewrite, Site, cost, overlap};
+use crate::analysis::rounding;
 use crate::expr::{Extreme, Op, Order, Outcomes};
 use crate::llvm::{Opcode, Stage, Value};
 use crate::report::Verdict;
@@ -205,17 +206,12 @@ fn plan(site: &Site, ladder: &mut Ladder) -> Result<(Scan, usize), Refusal> {
     }
     scan.late = late;
     // With one user less, a product may be fused into a sum elsewhere.
-    let is_shared_product = |member: &Value| {
-        member.is(Opcode::LLVMFMul)
-            && member.fast_math().fuses
-            && member.users().any(|user| {
-                !copied.contains(&user)
-                    && user.fast_math().fuses
-                    && matches!(user.opcode(), Some(Opcode::LLVMFAdd | Opcode::LLVMFSub))
-            })
-    };
+    let is_shared_product = |&member: &Value| rounding::is_shared_product(listing.unit, member, |user| !copied.contains(&user));
     if scan.trees().any(|tree| tree.is_loose) || members.iter().any(is_shared_product) {
         return Err(Refusal::Rounding);
+    }
+    if scan.keys.streams().any(|loads| overlap::is_just_stored(listing, loads)) {
+        return Err(Refusal::JustStored);
     }
     if target.is_sanitized && scan.keys.has_gaps() {
         return Err(Refusal::Sanitized);

@@ -174,7 +174,7 @@ impl Growth<'_> {
         for (&lane, row) in lanes.iter().zip(&rows) {
             if row[0] != lane {
                 self.tree.members.push(lane);
-                self.tree.is_loose |= rounding::is_loose(lane, op);
+                self.tree.is_loose |= rounding::is_loose(self.listing.unit, lane, op);
             }
         }
         let columns = (0..rows[0].len()).map(|column| rows.iter().map(|row| row[column]).collect());

@@ -39,6 +39,11 @@ impl<'e> Ahead<'e> {
         Self::new(self.flow, self.selection, self.plan, self.expanded)
     }
 
+    /// The same values, for vectors of another size.
+    pub fn resized<'r>(&'r self, plan: &'r Plan) -> Ahead<'r> {
+        Ahead { scalars: self.scalars.clone(), ..Ahead::new(self.flow, self.selection, plan, self.expanded) }
+    }
+
     /// Gives a carried value or a load that stands still its value.
     pub fn define(&mut self, id: Id, value: Value) {
         self.scalars.insert(id, self.flow.freeze(value));
@@ -68,6 +73,7 @@ impl<'e> Ahead<'e> {
             self.scalar(id);
         }
         let roots = selection.strategy.widened(&selection.model).chain(selection.needs.guards.iter().copied());
+        let roots = roots.chain(selection.probe.map(|probe| probe.stop));
         for id in graph.cone_where(roots, |id| graph.moves(id)).into_iter().filter(|&id| !graph.moves(id)) {
             let scalar = self.scalar(id);
             self.splats.insert(id, self.flow.splat(scalar, self.plan.lanes));
@@ -88,7 +94,7 @@ impl<'e> Ahead<'e> {
     pub fn counter(&self, id: Id, iteration: Value) -> Value {
         if let Some((anchor, bytes)) = self.graph.as_anchored(id) {
             let anchor = self.scalars[&anchor];
-            let anchor = if self.selection.speculates { self.flow.launder(anchor) } else { anchor };
+            let anchor = if self.selection.reads_past_exit() { self.flow.launder(anchor) } else { anchor };
             return self.flow.offset(anchor, self.counter(bytes, iteration));
         }
         let (start, step) = self.start_and_step(id);
@@ -98,6 +104,14 @@ impl<'e> Ahead<'e> {
     /// How many iterations after a vector's first the iteration in `lane` comes.
     fn iteration_in(&self, lane: u32) -> u32 {
         if self.descends { self.plan.lanes - 1 - lane } else { lane }
+    }
+
+    /// The mask of the lanes that are at least `skipped` iterations after a vector's first.
+    pub fn lanes_from(&self, skipped: Value) -> Value {
+        let (flow, lanes) = (self.flow, self.plan.lanes);
+        let ty = flow.word.int(self.plan.target.vector_bits / lanes);
+        let numbers: Vec<Value> = (0..lanes).map(|lane| ty.constant(self.iteration_in(lane).into())).collect();
+        flow.compare(IntPredicate::UGE, Value::vector(&numbers), flow.splat(flow.resize(skipped, ty), lanes))
     }
 
     /// The vectors of the iterations from `at` on.

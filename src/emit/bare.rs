@@ -10,9 +10,10 @@ use crate::analysis::Bare;
 use crate::expr::{Order, Outcomes};
 use crate::llvm::{Block, Value};
 
-/// Gives the state what an iteration with the key in every lane of `best` leaves. Jumps to `search` if that is a zero,
-/// or may be no iteration's.
-pub fn update(ahead: &Ahead, replay: &Replay, bare: Bare, keys: Keys, best: Value, search: Block) {
+/// Gives the state what an iteration with the key in every lane of `best` leaves, and jumps to `done`. Goes on instead
+/// if that key is a zero, or may be no iteration's.
+pub fn update(ahead: &Ahead, replay: &Replay, bare: Bare, keys: Keys, best: Value, done: Block) {
+    let search = ahead.flow.label("search");
     let (flow, key) = (ahead.flow, ahead.flow.extract(best, 0));
     flow.goto_if(flow.not(keys.is_real(ahead, best)), search).weigh_branch(1, 99);
     flow.goto_if(compare(flow, Order::Float, Outcomes::EQUAL, key, key.ty().zero()), search).weigh_branch(1, 9);
@@ -20,4 +21,6 @@ pub fn update(ahead: &Ahead, replay: &Replay, bare: Bare, keys: Keys, best: Valu
     iteration.define(keys.key, key);
     iteration.define(bare.before, flow.get(state));
     flow.set(state, iteration.scalar(bare.after));
+    flow.goto(done);
+    flow.place(search);
 }

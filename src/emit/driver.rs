@@ -32,15 +32,13 @@ const LONGEST_STRETCH: i64 = 4096;
 pub struct Driver<'e> {
     flow: &'e Flow,
     /// The state.
-    pub replay: Replay<'e>,
+    pub replay: &'e Replay<'e>,
     /// The first iteration of the last turn.
     pub last: Value,
     /// The first iteration that is neither skipped nor replayed.
     pub position: Var,
     /// The end of the last run that a guard trimmed.
     pub trimmed_to: Var,
-    /// For each guard, whether an iteration up to `position` passes it.
-    pub was_active: Vec<Var>,
     /// Goes on from `position`.
     pub advance: Block,
     /// The end of the stretch to replay.
@@ -48,6 +46,7 @@ pub struct Driver<'e> {
     /// How far the last stall replayed beyond what it had to.
     stretch: Var,
     stall: OnceCell<Block>,
+    top: Block,
 }
 
 impl Driver<'_> {
@@ -63,6 +62,15 @@ impl Driver<'_> {
         self.flow.when(condition, || self.stall(from, to));
     }
 
+    /// Hands exactly `from..to` to the original body, if that is not empty.
+    pub fn catch_up(&self, from: Value, to: Value) {
+        self.flow.when(self.flow.below(from, to), || {
+            self.flow.set(self.position, from);
+            self.flow.set(self.until, to);
+            self.flow.goto(self.top);
+        });
+    }
+
     /// Whether any code so far stalls.
     pub fn may_stall(&self) -> bool {
         self.stall.get().is_some()
@@ -70,13 +78,11 @@ impl Driver<'_> {
 }
 
 /// Emits the long path. `last_turn` is at least the threshold.
-pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value) {
+pub fn emit<'e>(mut ahead: Ahead<'e>, replay: &'e Replay<'e>, last_turn: Value) {
     let (flow, plan, selection) = (ahead.flow, ahead.plan, ahead.selection);
     let unroll = selection.model.unroll;
-    if plan.probation != 0 {
-        replay
-            .stretch(flow.number(0), flow.number((plan.probation / unroll).into()))
-            .flag_loop("llvm.loop.unroll.disable");
+    if plan.first > plan.peeled {
+        replay.peel(plan.first);
     }
     let last = flow.mul(last_turn, flow.number(unroll.into()));
     let champions =
@@ -85,16 +91,16 @@ pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value) {
         flow,
         replay,
         last,
-        position: flow.var("position", flow.number(plan.probation.into())),
+        position: flow.var("position", flow.number(plan.first.into())),
         trimmed_to: flow.var("trimmed", flow.number(0)),
-        was_active: selection.needs.guards.iter().map(|_| flow.var("active", flow.word.int(1).zero())).collect(),
         advance: flow.label("advance"),
         until: flow.var("until", flow.number(plan.warm_up.into())),
         stretch: flow.var("stretch", flow.number(0)),
         stall: OnceCell::new(),
+        top: flow.label("top"),
     };
     let (resumed, stretch) = (flow.var("resumed", flow.number(0)), driver.stretch);
-    let (top, open, finish) = (flow.label("top"), flow.label("window"), flow.label("finish"));
+    let (top, open, finish) = (driver.top, flow.label("window"), flow.label("finish"));
     flow.goto(top);
 
     flow.place(open);
@@ -134,8 +140,6 @@ pub fn emit<'e>(mut ahead: Ahead<'e>, replay: Replay<'e>, last_turn: Value) {
     flow.goto(open);
 
     flow.place(finish);
-    driver.replay.leave_vectors(plan.target, plan.target.vector_bits);
-    driver.replay.last(last_turn);
 }
 
 /// Moves the position over one window, or stalls.
@@ -148,12 +152,12 @@ fn skip(driver: &Driver, ahead: &mut Ahead, champions: &[(Var, Value)]) {
             flow.compare(IntPredicate::EQ, flow.get(driver.stretch), flow.number(FIRST_STRETCH * (GROWTH + 1)));
         let skip_to =
             |winners: Vec<Value>| driver.stall_if(flow.below(winners[0], run.to), winners[0], flow.plus(winners[0], 1));
-        flow.when(is_second, || _ = scan::emit(ahead, &driver.replay, lead, &[], run, skip_to));
+        flow.when(is_second, || _ = scan::emit(ahead, driver.replay, lead, &[], run, skip_to));
     }
     // The iteration that stops a run is among the `trouble` that follow its end.
     let (end, trouble) = match &selection.strategy {
         Strategy::Scan(scan) => (
-            scan::emit(ahead, &driver.replay, scan, champions, run, |winners| driver.replay.winners(winners)),
+            scan::emit(ahead, driver.replay, scan, champions, run, |winners| driver.replay.winners(winners)),
             plan.block,
         ),
         Strategy::Screen(loud) => (screen::emit(ahead, *loud, run), 1),
@@ -161,7 +165,7 @@ fn skip(driver: &Driver, ahead: &mut Ahead, champions: &[(Var, Value)]) {
     let mut skipped = Run { from: run.from, to: end };
     if selection.model.commits() {
         skipped.to = flow.add(run.from, flow.round_down(flow.sub(end, run.from), plan.granule));
-        commit::emit(ahead, &driver.replay, skipped);
+        commit::emit(ahead, driver.replay, skipped);
     }
     if selection.strategy.may_stop() {
         driver.stall_if(flow.below(end, run.to), skipped.to, flow.plus(end, trouble));

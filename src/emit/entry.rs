@@ -1,59 +1,84 @@
-//! The choice between the original loop and the vector code.
+//! The choice between the original loop and the long path, which is a function of its own.
 //!
 //! ```text
-//! if (last < narrowest pair, or a stride is not as assumed) run the original loop
-//! else if (two vectors cover it) replay their winner; run the original loop for the last turn
-//! else if (last < threshold) run the original loop
-//! else take the long path
+//! if (the run is short, or a stride is not as assumed) run the original loop
+//! else {
+//!     replay the first turns, if the loop may well end among them
+//!     call the long path, and take the exit that it names
+//! }
 //! ```
+//!
+//! The original loop is entered as before, and LLVM learns nothing from the test. So it becomes the code that it would
+//! have been, and rounds alike.
 
 use super::ahead::Ahead;
-use super::flow::{Flow, REWRITTEN, Var};
+use super::exits::Exits;
+use super::flow::{Flow, REWRITTEN};
 use super::replay::Replay;
 use super::{Expanded, Prepared, driver, pair, window};
-use crate::analysis::{Contest, Selection, Strategy};
+use crate::analysis::Selection;
 use crate::expr::Counter;
-use crate::llvm::{Block, IntPredicate, Value};
-use crate::plan::Plan;
+use crate::llvm::{IntPredicate, Value};
 
-/// Emits everything between the preheader and the original loop.
-pub fn emit(flow: &Flow, prepared: &Prepared) {
-    let Prepared { selection, plan, preheader, expanded, failures, .. } = prepared;
-    let last = last_turn(flow, prepared);
-    let fewer = |count: u32| flow.below(last, flow.number(count.div_ceil(selection.model.unroll).into()));
-    let any = |first: Value, failure: Value| flow.or(first, flow.freeze(failure));
-    let (replay, original) = (Replay::new(flow, selection, expanded, *preheader), flow.label("original"));
-    let entries: Vec<(Value, Var)> = replay.entries(*preheader);
-
-    let strides = (selection.graph.assumed_steps.iter())
-        .map(|&(step, assumed)| flow.compare(IntPredicate::NE, expanded[&step], step.ty().constant(assumed)));
-    let is_short =
-        strides.chain(failures.iter().copied()).fold(fewer(plan.pairs().next().unwrap_or(plan.threshold)), any);
+/// Emits everything between the preheader and the original loop with `flow`, and the long path with `long`. Returns
+/// what stands for the call.
+pub fn emit(flow: &Flow, long: &Flow, prepared: &Prepared) -> Value {
+    let Prepared { selection, plan, preheader, expanded, .. } = prepared;
+    let (original, last, exits) = (flow.label("original"), last_turn(flow, prepared), Exits::of(selection));
     // Only on the short path does a taken branch count.
-    flow.goto_if(is_short, original).weigh_branch(2, 1);
-    if let (Strategy::Scan(scan), Some(widest)) = (&selection.strategy, plan.pairs().last()) {
-        flow.when(fewer(2 * widest + 1), || {
-            replay.winners(vec![pair_winner(flow, prepared, &replay, &scan.contests[0], last, original)]);
-            entries.iter().for_each(|&(phi, entry)| flow.set(entry, replay.entry_value(phi, last)));
-            flow.goto(original);
-        });
-        flow.goto_if(fewer(plan.threshold), original);
-    }
-    // Sharing one register with the short path, the count would often get one that must be saved on entry.
-    let last = if last.constant_bits().is_some() { last } else { flow.launder(last) };
-    driver::emit(Ahead::new(flow, selection, plan, &bases(flow, selection, expanded)), replay, last);
+    flow.goto_if(stays_scalar(flow, prepared, last), original).weigh_branch(99, 1);
 
-    let (header, back_edge) = (selection.body.blocks[0], selection.body.latch.terminator());
+    let mut state: Vec<Value> = selection.body.carried.iter().filter_map(|phi| phi.incoming_from(*preheader)).collect();
+    if plan.peeled != 0 {
+        let replay = Replay::new(flow, selection, expanded, &state, None);
+        replay.peel(plan.peeled);
+        state = replay.values();
+    }
+    let call = exits.take(flow);
+    long_path(long, prepared, Replay::new(long, selection, expanded, &state, Some(&exits)), last);
+
+    let header = selection.body.blocks[0];
     flow.place(original);
-    entries.iter().for_each(|&(phi, entry)| phi.set_incoming_from(*preheader, flow.get(entry)));
     flow.goto(header);
     header.replace_phi_block(*preheader, original);
-    back_edge.flag_loop(REWRITTEN);
-    // Unrolled or vectorized, a loop that only runs a few times would just save more registers on entry.
-    if failures.is_empty() && plan.leaves_few() {
-        back_edge.flag_loop("llvm.loop.unroll.disable");
-        back_edge.set_loop_property("llvm.loop.isvectorized");
+    selection.body.latch.terminator().flag_loop(REWRITTEN);
+    // The test moves the original, and a small loop that comes to lie across two cache lines loses up to a third. A
+    // loop that LLVM unrolls hardly does, and its remainder would pay for the padding.
+    if !selection.model.exits.is_empty() {
+        selection.body.latch.terminator().align_loop(64);
     }
+    prepared.outer_latch.into_iter().for_each(|latch| latch.terminator().align_loop(32));
+    call
+}
+
+/// Whether the original loop runs.
+fn stays_scalar(flow: &Flow, Prepared { selection, plan, expanded, failures, .. }: &Prepared, last: Value) -> Value {
+    let hide = |value: Value| if value.constant_bits().is_some() { value } else { flow.launder(value) };
+    let (last, turns) = (hide(last), |count: u32| flow.number(count.div_ceil(selection.model.unroll).into()));
+    let mut is_short = flow.below(last, turns(plan.pairs().next().unwrap_or(plan.threshold)));
+    if let Some(paired) = plan.longest_paired().filter(|&paired| paired + 1 < plan.threshold) {
+        is_short = flow.or(is_short, flow.fewer(turns(paired + 1), last, plan.threshold - paired - 1));
+    }
+    let strides = (selection.graph.assumed_steps.iter())
+        .map(|&(step, assumed)| flow.compare(IntPredicate::NE, expanded[&step], step.ty().constant(assumed)));
+    strides.chain(failures.iter().copied()).fold(is_short, |any, failure| flow.or(any, flow.freeze(failure)))
+}
+
+/// Runs the loop from `replay`'s state to its end.
+fn long_path(flow: &Flow, Prepared { selection, plan, expanded, .. }: &Prepared, replay: Replay, last: Value) {
+    // In a copy with a constant counter, a product that the original fuses would be folded first.
+    let last = if selection.graph.loosely_rounded.is_empty() { last } else { flow.launder(last) };
+    let (bases, finish) = (bases(flow, selection, expanded), flow.label("finish"));
+    let ahead = Ahead::new(flow, selection, plan, &bases);
+    if let Some(paired) = plan.longest_paired() {
+        flow.when(flow.below(last, flow.number((paired + 1).into())), || {
+            replay.winners(vec![pair::winner(&ahead, &replay, last)]);
+            flow.goto(finish);
+        });
+    }
+    driver::emit(ahead, &replay, last);
+    flow.place(finish);
+    replay.last(last);
 }
 
 /// The first turn that may take a counted exit or break a limit. Without either, only an early exit ends the loop.
@@ -71,43 +96,11 @@ fn last_turn(flow: &Flow, Prepared { selection, plan, expanded, .. }: &Prepared)
     })
 }
 
-/// The winner of a loop that two vectors cover. It may leave the whole loop to the `original`.
-fn pair_winner(
-    flow: &Flow,
-    prepared: &Prepared,
-    replay: &Replay,
-    contest: &Contest,
-    last: Value,
-    original: Block,
-) -> Value {
-    let Prepared { selection, plan: whole, expanded, .. } = prepared;
-    let count = flow.mul(last, flow.number(selection.model.unroll.into()));
-    let (winner, found) = (flow.var("winner", count), flow.label("paired"));
-    let unknown = flow.label("unknown");
-    let sizes: Vec<u32> = whole.pairs().collect();
-    for (index, &size) in sizes.iter().enumerate() {
-        let fits = flow.below(count, flow.number((2 * size + 1).into()));
-        flow.when(if index + 1 == sizes.len() { fits.ty().constant(1) } else { fits }, || {
-            let plan = Plan { lanes: size.min(whole.lanes), starts_records_early: false, ..*whole };
-            let mut ahead = Ahead::new(flow, selection, &plan, expanded);
-            ahead.broadcast();
-            flow.set(winner, pair::winner(&ahead, replay, contest, size, count, unknown));
-            replay.leave_vectors(whole.target, whole.target.vector_bits / whole.lanes * plan.lanes);
-            flow.goto(found);
-        });
-    }
-    flow.place(unknown);
-    replay.leave_vectors(whole.target, whole.target.vector_bits);
-    flow.goto(original);
-    flow.place(found);
-    flow.get(winner)
-}
-
 /// The invariants for vector code. LLVM takes a load past the end of an object for undefined, so where that can
 /// happen it must not know the object.
 fn bases(flow: &Flow, selection: &Selection, expanded: &Expanded) -> Expanded {
     let mut bases = expanded.clone();
-    let speculated = selection.needs.streams.iter().filter(|_| selection.speculates);
+    let speculated = selection.needs.streams.iter().filter(|_| selection.reads_past_exit());
     for Counter { anchor, start, .. } in speculated.filter_map(|stream| selection.graph.as_counter(stream.address)) {
         if anchor.is_none() && bases[&start.base] == expanded[&start.base] {
             bases.insert(start.base, flow.launder(expanded[&start.base]));

@@ -37,18 +37,19 @@ impl Deref for Flow {
 impl Flow {
     /// Replaces the terminator of `block` by what is built next. New blocks go in front of `anchor`.
     pub fn replacing_exit_of(block: Block, anchor: Block, location: Option<Location>) -> Self {
-        let builder = Builder::before(block.terminator(), location);
-        let slots = Builder::before(block.terminator(), None);
         block.terminator().erase();
+        Self::starting_in(block, anchor, location)
+    }
+
+    /// A region that nothing leads into. Its blocks go in front of `anchor`.
+    pub fn apart(anchor: Block, location: Option<Location>) -> Self {
+        Self::starting_in(anchor.insert_before("argvec.entry"), anchor, location)
+    }
+
+    fn starting_in(block: Block, anchor: Block, location: Option<Location>) -> Self {
+        let [builder, slots] = [location, None].map(|location| Builder::before(anchor.terminator(), location));
         builder.move_to_end(block);
-        Self {
-            builder,
-            slots,
-            anchor,
-            vars: RefCell::default(),
-            blocks: RefCell::new(vec![block]),
-            open: Cell::new(true),
-        }
+        Self { builder, slots, anchor, vars: RefCell::default(), blocks: RefCell::new(vec![block]), open: Cell::new(true) }
     }
 
     /// Declares a variable.
@@ -241,6 +242,9 @@ impl Flow {
             );
         }
         Block::delete_dead(&blocks.extract_if(.., |block| !reached.contains(block)).collect::<Vec<_>>());
+        // LLVM would sink instructions of a copy into the block behind it, and then schedule them worse than the original's.
+        let first = blocks[0];
+        blocks.retain(|&block| block == first || !block.merge_into_predecessor());
         blocks
     }
 }
@@ -248,5 +252,5 @@ impl Flow {
 /// Keeps this pass and LLVM's vectorizer away from the loop that `back_edge` closes.
 pub fn seal(back_edge: Value) {
     back_edge.flag_loop(REWRITTEN);
-    back_edge.set_loop_property("llvm.loop.isvectorized");
+    back_edge.set_loop_property("llvm.loop.isvectorized", 1);
 }

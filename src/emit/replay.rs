@@ -2,11 +2,12 @@
 
 use super::Expanded;
 use super::ahead::advance;
+use super::exits::{Edge, Exits};
 use super::flow::{Flow, Var, seal};
 use crate::analysis::Selection;
+use crate::analysis::rounding::Pin;
 use crate::expr::Id;
-use crate::llvm::{Block, IntPredicate, Opcode, Scev, Type, Value};
-use crate::target::Target;
+use crate::llvm::{Block, IntPredicate, Opcode, Scev, Value};
 use std::collections::HashMap;
 
 /// The state of the loop between replays.
@@ -17,6 +18,8 @@ pub struct Replay<'e> {
     states: Vec<(Value, Var)>,
     /// For each load that needs one, the address that a replay last loaded it from, or null.
     witnesses: Vec<(Id, Var)>,
+    /// How to leave the long path, if that is where the copies go.
+    exits: Option<&'e Exits>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,19 +43,18 @@ impl Copy {
 }
 
 impl<'e> Replay<'e> {
-    /// Starts from the state in which `preheader` enters the loop.
-    pub fn new(flow: &'e Flow, selection: &'e Selection, expanded: &'e Expanded, preheader: Block) -> Self {
-        let start = |&phi: &Value| Some((phi, flow.var("state", phi.incoming_from(preheader)?)));
+    /// Starts with a value for each carried phi.
+    pub fn new(flow: &'e Flow, selection: &'e Selection, expanded: &'e Expanded, values: &[Value], exits: Option<&'e Exits>) -> Self {
+        let states = selection.body.carried.iter().zip(values).map(|(&phi, &value)| (phi, flow.var("state", value))).collect();
         let witnessed = selection.needs.scalars.iter().filter(|scalar| scalar.needs_witness);
         let witnesses =
             witnessed.map(|scalar| (scalar.value, flow.var("witness", flow.word.pointer().zero()))).collect();
-        Self { flow, selection, expanded, states: selection.body.carried.iter().filter_map(start).collect(), witnesses }
+        Self { flow, selection, expanded, states, witnesses, exits }
     }
 
-    /// A variable for what each phi of the original loop starts with, so that it can be entered at another turn.
-    pub fn entries(&self, preheader: Block) -> Vec<(Value, Var)> {
-        let entry = |phi: Value| Some((phi, self.flow.var("entry", phi.incoming_from(preheader)?)));
-        self.selection.body.blocks[0].phis().filter_map(entry).collect()
+    /// The value of each carried phi.
+    pub fn values(&self) -> Vec<Value> {
+        self.states.iter().map(|&(_, state)| self.flow.get(state)).collect()
     }
 
     /// The variable of a carried phi.
@@ -63,24 +65,6 @@ impl<'e> Replay<'e> {
     /// The witness of a load, if it needs one.
     pub fn witness(&self, load: Id) -> Option<Var> {
         self.witnesses.iter().find(|witness| witness.0 == load).map(|witness| witness.1)
-    }
-
-    /// Ends a use of vectors of `bits`. x86 code must then clear the registers' upper halves. Left to itself, the back
-    /// end does that on return, where the short path pays for it too.
-    pub fn leave_vectors(&self, target: Target, bits: u32) {
-        let flow = self.flow;
-        let Some(intrinsic) = target.family.leave_wide_vectors.filter(|_| bits.min(target.vector_bits) > 128) else {
-            return;
-        };
-        // LLVM would spill the floats, and then set up the stack frame in front of the short path. A sanitizer would take
-        // this for a use of one that may never have been set.
-        let floats = self.states.iter().filter(|(phi, _)| phi.ty().is_float() && !target.is_sanitized);
-        let park = |&(phi, state): &(Value, Var)| {
-            (phi.ty(), state, flow.pin(flow.bitcast(flow.get(state), flow.word.int(phi.ty().bits()))))
-        };
-        let parked: Vec<(Type, Var, Value)> = floats.map(park).collect();
-        flow.intrinsic(intrinsic, flow.word.void(), &[]);
-        parked.into_iter().for_each(|(ty, state, bits)| flow.set(state, flow.bitcast(bits, ty)));
     }
 
     /// Replays the turn of each winner, in order and once. A contest without a winner has -1.
@@ -114,6 +98,12 @@ impl<'e> Replay<'e> {
             write.instructions.iter().for_each(|&store| copy.of(store).erase());
         }
         self.save_state(&copy, |phi| model.sums.iter().all(|sum| sum.phi != phi));
+    }
+
+    /// Runs the first `count` iterations, unless one exits.
+    pub fn peel(&self, count: u32) {
+        let turns = self.flow.number((count / self.selection.model.unroll).into());
+        self.stretch(self.flow.number(0), turns).flag_loop("llvm.loop.unroll.disable");
     }
 
     /// Runs the turns `from..to`, at least one and not the last, unless one exits. Returns the back edge.
@@ -178,7 +168,7 @@ impl<'e> Replay<'e> {
     }
 
     /// What a phi of the header holds in `turn`.
-    pub fn entry_value(&self, phi: Value, turn: Value) -> Value {
+    fn entry_value(&self, phi: Value, turn: Value) -> Value {
         let flow = self.flow;
         if let Some((_, start, step)) = self.selection.body.inductions.iter().find(|induction| induction.0 == phi) {
             let step = self.expanded[step];
@@ -218,6 +208,11 @@ impl<'e> Replay<'e> {
             copy.of(phi).erase();
             copy.values.insert(phi, entered);
         }
+        for original in originals.iter().flat_map(|block| block.instructions()) {
+            if let Some(pin) = Pin::of(original, &self.selection.target) {
+                copy.values.insert(original, pin.apply(copy.of(original)));
+            }
+        }
         for (&original, &block) in originals.iter().zip(&blocks) {
             for instruction in block.instructions().collect::<Vec<_>>() {
                 // What was known of each turn may not hold on an older state.
@@ -242,11 +237,20 @@ impl<'e> Replay<'e> {
     fn redirect(&self, copy: &Copy, original: Block, block: Block, may_exit: bool) {
         let (flow, terminator) = (self.flow, block.terminator());
         terminator.remove_metadata("llvm.loop");
+        let mut returns: HashMap<Block, Block> = HashMap::new();
         for (index, target) in (0..).zip(original.terminator().successors()) {
             if target == self.selection.body.blocks[0] {
                 terminator.set_successor(index, copy.tail);
             } else if self.selection.body.blocks.contains(&target) {
                 continue;
+            } else if let Some(exits) = self.exits.filter(|_| may_exit) {
+                let leave = || {
+                    let exit = flow.label("exit");
+                    flow.move_to_end(exit);
+                    exits.leave(flow, Edge { from: original, to: target }, |value| copy.of(value));
+                    exit
+                };
+                terminator.set_successor(index, *returns.entry(target).or_insert_with(leave));
             } else if may_exit {
                 for phi in target.phis() {
                     phi.add_incoming(copy.of(phi.incoming_from(original).unwrap_or(phi.ty().poison())), block);

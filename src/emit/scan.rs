@@ -37,7 +37,7 @@ pub fn champions(ahead: &Ahead, scan: &Scan) -> Vec<(Var, Value)> {
     };
     scan.contests
         .iter()
-        .filter(|_| ahead.selection.speculates || ahead.selection.model.commits())
+        .filter(|_| ahead.selection.reads_past_exit() || ahead.selection.model.commits())
         .map(declare)
         .collect()
 }

@@ -117,10 +117,7 @@ impl<'c> Tracker<'c> {
         let (tie, run, own_best) = (self.contest.rule.tie, scanned.blocks.run, keys.convert(ahead, best));
         let is_best = |lanes: &mut Lanes| keys.equal(ahead, lanes, own_best);
         let found = if let Some(bare) = self.contest.bare {
-            let search = flow.label("search");
-            bare::update(ahead, replay, bare, keys, best, search);
-            flow.goto(done);
-            flow.place(search);
+            bare::update(ahead, replay, bare, keys, best, done);
             match tie {
                 Tie::First => find_first(ahead, run, run.from, done, &is_best),
                 Tie::Last => find_last(ahead, run, done, &is_best),

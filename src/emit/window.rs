@@ -6,16 +6,12 @@
 
 use super::ahead::Ahead;
 use super::driver::Driver;
-use super::flow::Var;
 use super::operation::compare;
-use super::search::{find_first, find_last};
+use super::readable::{Active, active, before_stop, within_pages};
 use super::sweep::Run;
 use crate::analysis::{Bound, Span, Stream};
-use crate::expr::{Graph, Id, Order, Outcomes};
+use crate::expr::{Graph, Order, Outcomes};
 use crate::llvm::{IntPredicate, Opcode, Value};
-
-/// No memory protection is finer than this.
-const PAGE: i64 = 4096;
 
 /// Opens a window at the driver's position. Returns the run for vector code, and where to go on after all of it.
 pub fn open(driver: &Driver, ahead: &mut Ahead) -> (Run, Value) {
@@ -47,10 +43,8 @@ pub fn open(driver: &Driver, ahead: &mut Ahead) -> (Run, Value) {
     if selection.speculates {
         length = within_pages(ahead, Graph::TRUE, from, length);
     }
-    if !selection.needs.guards.is_empty() {
-        // Iterations past the last trim were inactive. Looking at them after every replay would be quadratic.
-        let known = flow.excess(flow.get(driver.trimmed_to), from);
-        length = flow.select(flow.below(known, flow.number(plan.shortest.into())), length, flow.min(length, known));
+    if let Some(probe) = selection.probe {
+        length = before_stop(ahead, probe, from, length);
     }
     let mut run = Run { from, to: flow.add(from, flow.round_down(length, unroll)) };
     // The turn after the run may load before it makes up for the stores that were skipped.
@@ -60,24 +54,8 @@ pub fn open(driver: &Driver, ahead: &mut Ahead) -> (Run, Value) {
         driver.stall_if(overlap, from, flow.plus(from, 1));
     }
     let mut resume = run.to;
-    let stall_if_short = |run: Run, least: u32, whole: Run| {
-        driver.stall_if(flow.fewer(run.from, run.to, least), run.from, flow.max(whole.to, flow.plus(run.from, 1)));
-    };
-    for (&guard, &was_active) in selection.needs.guards.iter().zip(&driver.was_active) {
-        let (whole, tested) = (run, selection.graph.cone([guard]));
-        let has_gaps = |stream: &Stream| tested.contains(&stream.value) && stream.has_gaps(&selection.graph);
-        if selection.overhangs() && selection.needs.streams.iter().any(has_gaps) {
-            run.to = flow.add(run.from, flow.excess(flow.sub(run.to, run.from), flow.number(1)));
-            resume = run.to;
-        }
-        stall_if_short(run, plan.lanes, whole);
-        run = if selection.skips_inactive {
-            trim(driver, ahead, guard, run, resume)
-        } else {
-            trim_end(driver, ahead, guard, run, was_active)
-        };
-        flow.set(driver.trimmed_to, run.to);
-        resume = if selection.speculates || !selection.skips_inactive { run.to } else { resume };
+    if !selection.needs.guards.is_empty() {
+        (run, resume) = trim(driver, ahead, run);
     }
     let whole = run;
     if selection.overhangs() || selection.model.commits() {
@@ -87,7 +65,7 @@ pub fn open(driver: &Driver, ahead: &mut Ahead) -> (Run, Value) {
     }
     // A scan that nothing interrupts or shortens always has a vector left, and needs no stretch at all.
     if driver.may_stall() || selection.strategy.may_stop() || selection.overhangs() || selection.model.commits() {
-        stall_if_short(run, plan.shortest, whole);
+        stall_if_short(driver, ahead, run, plan.shortest, whole);
     }
     (run, resume)
 }
@@ -125,9 +103,10 @@ fn load_state(driver: &Driver, ahead: &mut Ahead) {
         }
     };
     for &(phi, state) in &selection.model.phis {
-        // Seeing floats broadcast, LLVM's SLP vectorizer would pair them up in the stretch, which is far slower.
+        // LLVM would push the freeze into the stretch, and pair up floats there that it sees broadcast. Both are slower.
         let (value, register) = (flow.get(driver.replay.state(phi)), ahead.plan.target.family.vector_register);
-        ahead.define(state, if phi.ty().is_float() { flow.launder_in(flow.freeze(value), register) } else { value });
+        let is_plain = (1..=64).contains(&phi.ty().bits()) && phi.ty().lanes().is_none();
+        ahead.define(state, if phi.ty().is_float() { flow.launder_in(value, register) } else if is_plain { flow.launder(value) } else { value });
     }
     require_regular(ahead, false);
     for read in selection.needs.scalars.iter().filter_map(|scalar| selection.model.read(scalar.value)) {
@@ -140,23 +119,6 @@ fn load_state(driver: &Driver, ahead: &mut Ahead) {
         ahead.define(read.value, flow.load(graph.ty(read.value), address, read.alignment()));
     }
     require_regular(ahead, true);
-}
-
-/// Shortens `length` so that each stream under `guard` stays in a page that the original reads. The original reads
-/// the stream in iteration `from`, or, if it can exit first, has read it in the one before.
-fn within_pages(ahead: &Ahead, guard: Id, from: Value, length: Value) -> Value {
-    let flow = ahead.flow;
-    let within = |length: Value, stream: &Stream| {
-        let last_byte = i64::from(ahead.graph.ty(stream.value).bytes()) - 1;
-        let mut first = flow.freeze(flow.resize(ahead.counter(stream.address, from), flow.word));
-        if stream.step < 0 {
-            first = flow.not(flow.plus(first, last_byte));
-        }
-        let read = if stream.follows_exit { flow.plus(first, last_byte - stream.step.abs()) } else { first };
-        let page_end = flow.plus(flow.or(read, flow.number(PAGE - 1)), 1);
-        flow.min(length, flow.divide(flow.excess(page_end, first), stream.step.unsigned_abs()))
-    };
-    ahead.selection.needs.streams.iter().filter(|stream| stream.guard == guard).fold(length, within)
 }
 
 /// Whether two spans may share a byte during `run`.
@@ -172,32 +134,55 @@ fn overlap(ahead: &mut Ahead, first: Span, second: Span, run: Run) -> Value {
     flow.or(flow.below(flow.sub(second, first), first_size), flow.below(flow.sub(first, second), second_size))
 }
 
-/// Narrows `run` to where the streams under `guard` can be read, if what is cut off is inactive and so quiet.
-fn trim(driver: &Driver, ahead: &Ahead, guard: Id, run: Run, resume: Value) -> Run {
+/// Hands `whole` to the original body if `run`, a part of it, has fewer iterations than `least`.
+fn stall_if_short(driver: &Driver, ahead: &Ahead, run: Run, least: u32, whole: Run) {
     let flow = ahead.flow;
-    flow.set(driver.position, resume);
-    let from = find_first(ahead, run, run.from, driver.advance, &|lanes| lanes.get(guard));
-    let to = match ahead.selection.speculates {
-        true => flow.add(from, within_pages(ahead, guard, from, flow.sub(run.to, from))),
-        false => flow.plus(find_last(ahead, run, driver.advance, &|lanes| lanes.get(guard)), 1),
-    };
-    Run { from, to }
+    driver.stall_if(flow.fewer(run.from, run.to, least), run.from, flow.max(whole.to, flow.plus(run.from, 1)));
 }
 
-/// The same if inactive iterations matter. The original body runs up to the first active iteration of the whole loop,
-/// and after the last of each window.
-fn trim_end(driver: &Driver, ahead: &Ahead, guard: Id, run: Run, was_active: Var) -> Run {
-    let flow = ahead.flow;
-    let (inactive, trimmed) = (flow.label("inactive"), flow.label("trimmed"));
-    flow.when(flow.not(flow.get(was_active)), || {
-        let first = find_first(ahead, run, run.from, inactive, &|lanes| lanes.get(guard));
-        flow.set(was_active, flow.word.int(1).constant(1));
-        driver.stall_if(flow.below(run.from, first), run.from, first);
-    });
-    let to = flow.plus(find_last(ahead, run, inactive, &|lanes| lanes.get(guard)), 1);
-    flow.goto(trimmed);
-    flow.place(inactive);
-    driver.stall(run.from, run.to);
+/// Narrows `run` to where the guarded streams can be read. Returns also where to go on after it.
+fn trim(driver: &Driver, ahead: &Ahead, run: Run) -> (Run, Value) {
+    let (flow, selection, trimmed) = (ahead.flow, ahead.selection, ahead.flow.label("trimmed"));
+    // What an earlier window has found still holds. Looking again after every replay would be quadratic.
+    let known = flow.min(flow.get(driver.trimmed_to), run.to);
+    let (from, to, resume) = (flow.var("from", run.from), flow.var("to", known), flow.var("resume", known));
+    if !selection.reads_past_exit() && selection.model.unroll == 1 {
+        flow.goto_unless(flow.below(known, flow.plus(run.from, 2 * ahead.plan.shortest)), trimmed);
+    }
+    flow.set(to, run.to);
+    flow.set(resume, run.to);
+    for &guard in &selection.needs.guards {
+        let whole = Run { from: flow.get(from), to: flow.get(to) };
+        let (mut run, tested) = (whole, selection.graph.cone([guard]));
+        let has_gaps = |stream: &Stream| tested.contains(&stream.value) && stream.has_gaps(&selection.graph);
+        if selection.overhangs() && selection.needs.streams.iter().any(has_gaps) {
+            run.to = flow.add(run.from, flow.excess(flow.sub(run.to, run.from), flow.number(1)));
+            flow.set(resume, run.to);
+        }
+        stall_if_short(driver, ahead, run, ahead.plan.guard_walk.lanes, whole);
+        let (none, some) = (flow.label("inactive"), flow.label("active"));
+        let Active { run: mut found, inactive_to } = active(ahead, guard, run, none);
+        flow.goto(some);
+        flow.place(none);
+        if selection.skips_inactive {
+            flow.set(driver.position, flow.get(resume));
+            flow.goto(driver.advance);
+        } else {
+            driver.stall(run.from, run.to);
+        }
+        flow.place(some);
+        if !selection.skips_inactive {
+            driver.catch_up(run.from, found.from);
+        }
+        if selection.speculates {
+            found.to = flow.add(found.from, within_pages(ahead, guard, found.from, flow.sub(found.to, found.from)));
+        }
+        let next = flow.select(flow.below(inactive_to, run.to), inactive_to, flow.get(resume));
+        flow.set(resume, if selection.speculates || !selection.skips_inactive { found.to } else { next });
+        flow.set(from, found.from);
+        flow.set(to, found.to);
+    }
+    flow.set(driver.trimmed_to, flow.get(to));
     flow.place(trimmed);
-    Run { to, ..run }
+    (Run { from: flow.get(from), to: flow.get(to) }, flow.get(resume))
 }

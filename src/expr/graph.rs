@@ -4,7 +4,13 @@ use super::{Op, Order, Outcomes};
 use crate::analysis::address::Address;
 use crate::llvm::{Loop, Scev, Type, Unit, Value};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
+use std::{cell::Cell, collections::BTreeSet, panic::resume_unwind};
+
+/// How often the analysis of one loop may build or visit a node: about 15 ms.
+const BUDGET: u32 = 300_000;
+
+/// What an analysis unwinds with when it has used up its budget.
+pub struct OverBudget;
 
 /// A node of a [`Graph`]. Operands have smaller ids than their users, and ids follow program order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -90,6 +96,7 @@ pub struct Graph<'a> {
     pub pointers: FxHashMap<Id, Id>,
     entries: Vec<Entry>,
     ids: FxHashMap<(Node, Type), Id>,
+    spent: Cell<u32>,
 }
 
 impl<'a> Graph<'a> {
@@ -100,15 +107,28 @@ impl<'a> Graph<'a> {
 
     /// A graph with nothing but the two truth values.
     pub fn new(unit: &'a Unit, subject: Loop) -> Self {
-        let (assumed_steps, no_wrap, loosely_rounded, pointers, entries, ids) = Default::default();
-        let mut graph = Self { unit, subject, assumed_steps, no_wrap, loosely_rounded, pointers, entries, ids };
+        let (assumed_steps, no_wrap, loosely_rounded, pointers, entries, ids, spent) = Default::default();
+        let mut graph = Self { unit, subject, assumed_steps, no_wrap, loosely_rounded, pointers, entries, ids, spent };
         let bit = unit.function().ty().int(1);
         graph.constant(bit, 0);
         graph.constant(bit, 1);
         graph
     }
 
+    /// Every question is answered by building and visiting nodes, so counting those bounds them all.
+    fn spend(&self) {
+        if self.spent.replace(self.spent.get() + 1) == BUDGET {
+            resume_unwind(Box::new(OverBudget));
+        }
+    }
+
+    /// Stops counting. What emission asks grows with the code that it makes, which has a budget of its own.
+    pub fn close_budget(&self) {
+        self.spent.set(BUDGET + 1);
+    }
+
     pub(super) fn intern(&mut self, node: Node, ty: Type, scev: Option<Scev>) -> Id {
+        self.spend();
         let key = (node, ty);
         if let Some(&known) = self.ids.get(&key) {
             return known;
@@ -220,6 +240,7 @@ impl<'a> Graph<'a> {
     pub fn cone_where(&self, roots: impl IntoIterator<Item = Id>, enter: impl Fn(Id) -> bool) -> BTreeSet<Id> {
         let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(roots));
         while let Some(id) = pending.pop() {
+            self.spend();
             if found.insert(id) && enter(id) {
                 pending.extend(self.operands(id));
             }
@@ -236,6 +257,7 @@ impl<'a> Graph<'a> {
     pub fn arms(&self, root: Id) -> BTreeSet<Id> {
         let (mut found, mut pending) = (BTreeSet::new(), vec![root]);
         while let Some(id) = pending.pop() {
+            self.spend();
             if let (true, Some((_, yes, no))) = (found.insert(id), self.as_select(id)) {
                 pending.extend([yes, no]);
             }

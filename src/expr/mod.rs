@@ -10,5 +10,5 @@ mod op;
 mod range;
 
 pub use cases::TooManyCases;
-pub use graph::{Affine, Counter, Graph, Id, Node, States, Step};
+pub use graph::{Affine, Counter, Graph, Id, Node, OverBudget, States, Step};
 pub use op::{Extreme, Op, Order, Outcomes};

@@ -10,6 +10,7 @@ unsafe extern "C" {
     fn ArgvecDeleteDeadBlocks(blocks: *const Block, count: usize);
     fn ArgvecOnlyPredecessor(block: Block) -> LLVMBasicBlockRef;
     fn ArgvecJoinBackEdges(header: Block, latches: *const Block, count: usize) -> Block;
+    fn ArgvecMergeIntoPredecessor(block: Block) -> bool;
     fn ArgvecFoldTerminator(block: Block);
     fn ArgvecSimplifyBlock(block: Block);
     fn ArgvecReplacePhiBlock(block: Block, old: Block, new: Block);
@@ -75,6 +76,11 @@ impl Block {
     /// Sends the edges from `latches`, which end in plain branches or switches, through one new block.
     pub fn join_back_edges(self, latches: &[Self]) -> Self {
         unsafe { ArgvecJoinBackEdges(self, latches.as_ptr(), latches.len()) }
+    }
+
+    /// Appends the block to its only predecessor and deletes it, if that has no other successor. Returns whether it did.
+    pub fn merge_into_predecessor(self) -> bool {
+        unsafe { ArgvecMergeIntoPredecessor(self) }
     }
 
     /// Turns a branch on a constant into a jump.

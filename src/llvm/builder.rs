@@ -170,32 +170,23 @@ impl Builder {
 
     /// The same address or integer, with nothing known about it.
     pub fn launder(&self, value: Value) -> Value {
-        self.launder_in(value, 'r')
+        // No call is taken to return the address of a global that is not passed around.
+        let hidden = self.launder_in(self.resize(value, self.word), 'r');
+        if value.ty().is_pointer() { self.cast(Opcode::LLVMIntToPtr, hidden, value.ty()) } else { self.resize(hidden, value.ty()) }
     }
 
     /// The same for a value that fills a register of the class that `asm` knows by `letter`.
-    pub fn launder_in(&self, value: Value, letter: char) -> Value {
-        self.empty_assembly(value, letter, false)
-    }
-
-    /// The same integer, which is in its register before anything later has a side effect.
-    pub fn pin(&self, value: Value) -> Value {
-        self.empty_assembly(value, 'r', true)
-    }
-
-    fn empty_assembly(&self, mut value: Value, letter: char, has_effect: bool) -> Value {
-        const INACCESSIBLE_MEMORY: u64 = 0b1100;
+    pub fn launder_in(&self, mut value: Value, letter: char) -> Value {
         let constraints = format!("={letter},0");
         unsafe {
             let signature = LLVMFunctionType(value.ty().0, &mut value.ty().0, 1, 0);
             let (text, dialect) = (constraints.as_ptr().cast(), LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
-            let asm =
-                LLVMGetInlineAsm(signature, UNNAMED, 0, text, constraints.len(), has_effect.into(), 0, dialect, 0);
+            let asm = LLVMGetInlineAsm(signature, UNNAMED, 0, text, constraints.len(), 0, 0, dialect, 0);
             let call = LLVMBuildCall2(self.raw, signature, asm, &mut value.0, 1, UNNAMED);
-            let memory = if has_effect { INACCESSIBLE_MEMORY } else { 0 };
-            for (name, argument) in [("nounwind", 0), ("willreturn", 0), ("memory", memory)] {
+            // The argument 0 of `memory` means none.
+            for name in ["nounwind", "willreturn", "memory"] {
                 let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
-                let attribute = LLVMCreateEnumAttribute(LLVMGetTypeContext(self.word.0), kind, argument);
+                let attribute = LLVMCreateEnumAttribute(LLVMGetTypeContext(self.word.0), kind, 0);
                 LLVMAddCallSiteAttribute(call, inkwell::llvm_sys::LLVMAttributeFunctionIndex, attribute);
             }
             Value(call)
@@ -270,6 +261,23 @@ impl Builder {
     /// Ends the block with a conditional branch.
     pub fn branch(&self, condition: Value, yes: Block, no: Block) -> Value {
         Value(unsafe { LLVMBuildCondBr(self.raw, condition.0, yes.0, no.0) })
+    }
+
+    /// A struct of `values`.
+    pub fn pack(&self, values: &[Value]) -> Value {
+        let ty = self.word.structure(&values.iter().map(|value| value.ty()).collect::<Vec<_>>());
+        let insert = |all: Value, (value, index): (&Value, u32)| Value(unsafe { LLVMBuildInsertValue(self.raw, all.0, value.0, index, UNNAMED) });
+        values.iter().zip(0..).fold(ty.poison(), insert)
+    }
+
+    /// One field of a struct.
+    pub fn unpack(&self, all: Value, index: u32) -> Value {
+        Value(unsafe { LLVMBuildExtractValue(self.raw, all.0, index, UNNAMED) })
+    }
+
+    /// Ends the block by returning `value`.
+    pub fn ret(&self, value: Value) {
+        unsafe { LLVMBuildRet(self.raw, value.0) };
     }
 
     /// Ends a block that is never reached.

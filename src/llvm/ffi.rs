@@ -1,5 +1,6 @@
 //! How strings and lists cross the bridge. Each module declares the bridge functions that it wraps.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::{borrow::Cow, ffi::c_void, marker::PhantomData, slice};
 
 /// `ArgvecText`: a borrowed string.
@@ -51,4 +52,23 @@ pub fn collect<Raw, Handle>(wrap: fn(*mut Raw) -> Handle, fill: impl FnOnce(List
 /// Wraps a pointer that may be null.
 pub fn optional<Raw, Handle>(wrap: fn(*mut Raw) -> Handle, raw: *mut Raw) -> Option<Handle> {
     (!raw.is_null()).then(|| wrap(raw))
+}
+
+/// `ArgvecClosure`: what the bridge calls back.
+#[repr(C)]
+pub struct Callback {
+    closure: *mut c_void,
+    call: unsafe extern "C" fn(*mut c_void, *mut c_void),
+}
+
+/// Runs `bridge`, which calls `body` once. A panic in `body` goes on only when the bridge has cleaned up and returned.
+pub fn call_back<T>(bridge: impl FnOnce(Callback), body: impl FnOnce(*mut c_void) -> T) -> T {
+    unsafe extern "C" fn call(closure: *mut c_void, argument: *mut c_void) {
+        unsafe { (*closure.cast::<&mut dyn FnMut(*mut c_void)>())(argument) }
+    }
+    let (mut body, mut result) = (Some(body), None);
+    let mut closure: &mut dyn FnMut(*mut c_void) =
+        &mut |argument| result = body.take().map(|body| catch_unwind(AssertUnwindSafe(|| body(argument))));
+    bridge(Callback { closure: (&raw mut closure).cast(), call });
+    result.expect("the bridge calls back").unwrap_or_else(|fault| resume_unwind(fault))
 }

@@ -5,6 +5,7 @@
 //! loop gets a second that is never taken. Knowing fewer conditions is safe. Hiding that loop from `LoopInfo` would not
 //! be: scalar evolution relies on finding a loop around every recurrence.
 
+use super::ffi::{self, Callback};
 use super::{Loop, Unit};
 use std::ffi::c_void;
 
@@ -13,22 +14,16 @@ const HORIZON: u32 = 32;
 
 unsafe extern "C" {
     fn ArgvecLoopBefore(unit: &Unit, subject: Loop, skipped: u32) -> *mut c_void;
-    fn ArgvecWithSecondEntry(unit: &Unit, distant: *mut c_void, run: extern "C" fn(*mut c_void), context: *mut c_void);
+    fn ArgvecWithSecondEntry(unit: &Unit, distant: *mut c_void, run: Callback);
 }
 
 impl Unit {
-    /// Runs an analysis of `subject`, which must neither change the IR nor panic, with a limited view backwards.
+    /// Runs an analysis of `subject`, which must not change the IR, with a limited view backwards.
     pub fn within_horizon<T>(&self, subject: Loop, analysis: impl FnOnce() -> T) -> T {
-        extern "C" fn call(run: *mut c_void) {
-            unsafe { (*run.cast::<&mut dyn FnMut()>())() }
-        }
         let distant = unsafe { ArgvecLoopBefore(self, subject, HORIZON) };
         if distant.is_null() {
             return analysis();
         }
-        let (mut analysis, mut result) = (Some(analysis), None);
-        let mut run: &mut dyn FnMut() = &mut || result = analysis.take().map(|analysis| analysis());
-        unsafe { ArgvecWithSecondEntry(self, distant, call, (&raw mut run).cast()) };
-        result.expect("the bridge calls back")
+        ffi::call_back(|callback| unsafe { ArgvecWithSecondEntry(self, distant, callback) }, |_| analysis())
     }
 }

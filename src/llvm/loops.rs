@@ -9,6 +9,7 @@ unsafe extern "C" {
     fn ArgvecLoops(unit: &Unit, loops: List);
     fn ArgvecLoopIsInnermost(subject: Loop) -> bool;
     fn ArgvecInnerLoops(subject: Loop, loops: List);
+    fn ArgvecLoopBlock(subject: Loop, index: usize) -> LLVMBasicBlockRef;
     fn ArgvecLoopContains(subject: Loop, block: Block) -> bool;
     fn ArgvecLoopHeader(subject: Loop) -> Block;
     fn ArgvecLoopLatch(subject: Loop) -> LLVMBasicBlockRef;
@@ -17,7 +18,7 @@ unsafe extern "C" {
     fn ArgvecLoopBlocks(unit: &Unit, subject: Loop, blocks: List);
     fn ArgvecImmediateDominator(unit: &Unit, block: Block) -> LLVMBasicBlockRef;
     fn ArgvecLoopProperty(subject: Loop, name: Text, value: &mut u64) -> bool;
-    fn ArgvecAddLoopProperty(back_edge: Value, name: Text, with_value: bool);
+    fn ArgvecAddLoopProperty(back_edge: Value, name: Text, value: Option<&u32>);
     fn ArgvecCanonicalizeLoop(unit: &Unit, subject: Loop);
 }
 
@@ -56,6 +57,11 @@ impl Loop {
     /// Whether `block` is part of the loop.
     pub fn contains(self, block: Block) -> bool {
         unsafe { ArgvecLoopContains(self, block) }
+    }
+
+    /// Its blocks in no useful order, each at no cost.
+    pub fn blocks(self) -> impl Iterator<Item = Block> {
+        (0..).map_while(move |index| ffi::optional(Block, unsafe { ArgvecLoopBlock(self, index) }))
     }
 
     /// Whether `value` is an instruction of the loop.
@@ -98,12 +104,17 @@ impl Loop {
 impl Value {
     /// Adds a property without a value to the loop that this branch closes.
     pub fn flag_loop(self, name: &str) {
-        unsafe { ArgvecAddLoopProperty(self, name.into(), false) }
+        unsafe { ArgvecAddLoopProperty(self, name.into(), None) }
     }
 
-    /// Adds a property with the value 1 to the loop that this branch closes.
-    pub fn set_loop_property(self, name: &str) {
-        unsafe { ArgvecAddLoopProperty(self, name.into(), true) }
+    /// Asks for the loop that this branch closes to start at a multiple of `bytes`.
+    pub fn align_loop(self, bytes: u32) {
+        self.set_loop_property("llvm.loop.align", bytes);
+    }
+
+    /// Adds a property with a value to the loop that this branch closes.
+    pub fn set_loop_property(self, name: &str, value: u32) {
+        unsafe { ArgvecAddLoopProperty(self, name.into(), Some(&value)) }
     }
 }
 

@@ -1,14 +1,12 @@
 //! Stack slots, where unoptimized code keeps its variables.
 
+use super::ffi::{self, Callback};
 use super::{Opcode, Unit, Value};
-
-type Visit<'a> = &'a mut dyn FnMut(&Unit);
 
 unsafe extern "C" {
     fn ArgvecIsPromotable(slot: Value) -> bool;
     fn ArgvecPromoteSlots(unit: &Unit);
-    #[expect(improper_ctypes, reason = "C++ only hands the closure back")]
-    fn ArgvecWithCopy(unit: &Unit, call: extern "C" fn(&mut Visit, &Unit), visit: &mut Visit);
+    fn ArgvecWithCopy(unit: &Unit, visit: Callback);
 }
 
 impl Unit {
@@ -24,10 +22,7 @@ impl Unit {
     }
 
     /// Runs `visit` on a copy of the function, which is then deleted.
-    pub fn with_copy(&self, mut visit: Visit) {
-        extern "C" fn call(visit: &mut Visit, copy: &Unit) {
-            visit(copy);
-        }
-        unsafe { ArgvecWithCopy(self, call, &mut visit) }
+    pub fn with_copy<T>(&self, visit: impl FnOnce(&Unit) -> T) -> T {
+        ffi::call_back(|callback| unsafe { ArgvecWithCopy(self, callback) }, |copy| visit(unsafe { &*copy.cast() }))
     }
 }

@@ -12,7 +12,6 @@ unsafe extern "C" {
     fn ArgvecMark(instruction: Value, kind: Text);
     fn ArgvecMergeTypeTags(wide: Value, parts: *const Value, count: usize);
     fn ArgvecFoldWith(instruction: Value, operands: *const Value, count: usize) -> LLVMValueRef;
-    fn ArgvecOperationCost(unit: &Unit, instruction: Value, lanes: u32) -> i64;
     fn ArgvecLoopOf(unit: &Unit, block: Block) -> *mut std::ffi::c_void;
     fn ArgvecParentLoop(subject: Loop) -> *mut std::ffi::c_void;
     fn ArgvecIsReachable(unit: &Unit, block: Block) -> bool;
@@ -99,11 +98,6 @@ impl Unit {
     pub fn strip_offset(&self, pointer: Value) -> (Value, i64) {
         let mut bytes = 0;
         (unsafe { ArgvecStripOffset(self, pointer, &mut bytes) }, bytes)
-    }
-
-    /// LLVM's estimate of the reciprocal throughput of a scalar instruction, when it is done on `lanes` lanes.
-    pub fn operation_cost(&self, instruction: Value, lanes: u32) -> Option<u32> {
-        unsafe { ArgvecOperationCost(self, instruction, lanes) }.try_into().ok()
     }
 
     /// The loops around `block`, from the inside out.

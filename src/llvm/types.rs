@@ -81,9 +81,9 @@ impl Type {
         Self(unsafe { LLVMIntTypeInContext(LLVMGetTypeContext(self.0), bits) })
     }
 
-    /// The void type in this type's context.
-    pub fn void(self) -> Self {
-        Self(unsafe { LLVMVoidTypeInContext(LLVMGetTypeContext(self.0)) })
+    /// A struct in this type's context.
+    pub fn structure(self, fields: &[Self]) -> Self {
+        Self(unsafe { LLVMStructTypeInContext(LLVMGetTypeContext(self.0), fields.as_ptr().cast_mut().cast(), fields.len() as u32, 0) })
     }
 
     /// The pointer type in this type's context.

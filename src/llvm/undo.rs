@@ -1,12 +1,12 @@
 //! Takes back a rewrite that fails half-way, so that a fault in emission costs the rewrite and not the build.
 
 use super::Unit;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
 
 unsafe extern "C" {
     fn ArgvecKeepCopy(unit: &Unit);
-    fn ArgvecRestoreCopy(unit: &Unit) -> bool;
+    fn ArgvecRestoreCopy(unit: &Unit);
     fn ArgvecDropCopy(unit: &Unit);
 }
 
@@ -17,12 +17,26 @@ impl Unit {
     }
 
     /// Runs `rewrite`, and if it panics, puts the function back and returns the panic. All handles are then invalid.
-    ///
-    /// Where nothing was remembered the panic goes on, because the function may be half rewritten.
     pub fn undoing_faults<T>(&self, rewrite: impl FnOnce() -> T) -> thread::Result<T> {
-        let outcome = catch_unwind(AssertUnwindSafe(rewrite))
-            .map_err(|fault| if unsafe { ArgvecRestoreCopy(self) } { fault } else { resume_unwind(fault) });
+        let outcome = catch_unwind(AssertUnwindSafe(rewrite)).inspect_err(|_| unsafe { ArgvecRestoreCopy(self) });
         unsafe { ArgvecDropCopy(self) };
         outcome
+    }
+}
+
+/// Panics on demand, in an accessor that every part of the pass uses.
+#[cfg(test)]
+pub mod faults {
+    use std::cell::Cell;
+
+    thread_local! {
+        /// Counts the calls of the accessor down. The one that reaches zero panics.
+        pub static COUNTDOWN: Cell<i64> = const { Cell::new(0) };
+    }
+
+    pub fn inject() {
+        if COUNTDOWN.replace(COUNTDOWN.get() - 1) == 1 {
+            std::panic::resume_unwind(Box::new("an injected fault"));
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! The function that the pass is running on, with its analyses.
 
 use super::ffi::{self, Text};
-use super::{Block, Location, Type, Value, builder::intrinsic_id};
+use super::{Block, Location, Opcode, Type, Value, builder::intrinsic_id};
 use inkwell::llvm_sys::{core::*, prelude::*, target::*};
 use std::{borrow::Cow, cell::UnsafeCell, ffi::CStr, iter, ptr};
 
@@ -9,11 +9,25 @@ unsafe extern "C" {
     fn ArgvecUnitFunction(unit: &Unit) -> Value;
     fn ArgvecVectorBits(unit: &Unit) -> u32;
     fn ArgvecHasScalableVectors(unit: &Unit) -> bool;
-    fn ArgvecIntrinsicCost(unit: &Unit, id: u32, ty: Type) -> i64;
+    fn ArgvecSubtargetHas(unit: &Unit, feature: Text) -> bool;
+    fn ArgvecFusionMode(unit: &Unit) -> Fusion;
+    fn ArgvecCost(unit: &Unit, opcode: Opcode, id: u32, result: Type, operands: *const Type, count: usize, last: LLVMValueRef) -> i64;
     fn ArgvecNeverOverlap(unit: &Unit, first: Value, second: Value) -> bool;
     fn ArgvecIsCold(unit: &Unit, block: Block) -> bool;
     fn ArgvecLibraryCallee<'a>(unit: &'a Unit, call: Value) -> Text<'a>;
     fn ArgvecRemark(unit: &Unit, passed: bool, location: LLVMMetadataRef, block: Block, message: Text);
+}
+
+/// Which products the back end fuses into sums. LLVM's `FPOpFusionMode`.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(C)]
+pub enum Fusion {
+    /// Any that it likes, whatever the IR says.
+    Any,
+    /// Those that `llvm.fmuladd` or the flag `contract` allow.
+    Allowed,
+    /// No `llvm.fmuladd`.
+    Never,
 }
 
 /// One function and LLVM's analyses of it, which are computed on first use.
@@ -61,9 +75,26 @@ impl Unit {
         unsafe { ArgvecHasScalableVectors(self) }
     }
 
-    /// LLVM's estimate of the reciprocal throughput of a binary intrinsic.
-    pub fn intrinsic_cost(&self, name: &str, ty: Type) -> Option<u32> {
-        unsafe { ArgvecIntrinsicCost(self, intrinsic_id(name), ty) }.try_into().ok()
+    /// Whether the subtarget has one of its architecture's features, named as in `+fma`.
+    pub fn has_feature(&self, feature: &str) -> bool {
+        unsafe { ArgvecSubtargetHas(self, feature.into()) }
+    }
+
+    /// What the host's back end is set to fuse, on a CPU that can.
+    pub fn fusion(&self) -> Fusion {
+        unsafe { ArgvecFusionMode(self) }
+    }
+
+    /// LLVM's estimate of the reciprocal throughput of an intrinsic.
+    pub fn intrinsic_cost(&self, name: &str, result: Type, operands: &[Type]) -> Option<u32> {
+        let (id, none) = (intrinsic_id(name), ptr::null_mut());
+        unsafe { ArgvecCost(self, Opcode::LLVMCall, id, result, operands.as_ptr(), operands.len(), none) }.try_into().ok()
+    }
+
+    /// The same for a cast or an operator, whose last operand may be a `constant`.
+    pub fn instruction_cost(&self, opcode: Opcode, result: Type, operand: Type, constant: Option<Value>) -> Option<u32> {
+        let constant = constant.map_or(ptr::null_mut(), |constant| constant.0);
+        unsafe { ArgvecCost(self, opcode, 0, result, &operand, 1, constant) }.try_into().ok()
     }
 
     /// Whether two loads or stores touch different memory in any two executions.

@@ -12,6 +12,8 @@ unsafe extern "C" {
     fn ArgvecReadsMemory(instruction: Value) -> bool;
     fn ArgvecIsVolatileOrAtomic(instruction: Value) -> bool;
     fn ArgvecIsSpeculatable(instruction: Value) -> bool;
+    fn ArgvecObjectOf(pointer: Value) -> Value;
+    fn ArgvecCreatesPoison(instruction: Value) -> bool;
     fn ArgvecCanDuplicate(instruction: Value) -> bool;
     fn ArgvecCaseValue(switch: Value, successor: u32) -> Value;
     fn ArgvecOperandsAreNonNegative(instruction: Value) -> bool;
@@ -78,6 +80,8 @@ impl Value {
 
     /// The opcode, if this is an instruction.
     pub fn opcode(self) -> Option<Opcode> {
+        #[cfg(test)]
+        super::undo::faults::inject();
         unsafe { (!LLVMIsAInstruction(self.0).is_null()).then(|| LLVMGetInstructionOpcode(self.0)) }
     }
 
@@ -196,6 +200,11 @@ impl Value {
         known.then(|| (constant, terms.chunks(2).map(|pair| (pair[0], pair[1])).collect()))
     }
 
+    /// The object that a pointer points into, as far as offsets and phis tell.
+    pub fn underlying_object(self) -> Self {
+        unsafe { ArgvecObjectOf(self) }
+    }
+
     /// A load's or store's alignment.
     pub fn alignment(self) -> u32 {
         unsafe { LLVMGetAlignment(self.0) }
@@ -221,6 +230,11 @@ impl Value {
         unsafe { ArgvecIsSpeculatable(self) }
     }
 
+    /// Whether an instruction can make poison of operands that are none, even without its flags.
+    pub fn creates_poison(self) -> bool {
+        unsafe { ArgvecCreatesPoison(self) }
+    }
+
     /// Whether an instruction may be copied onto another path.
     pub fn can_duplicate(self) -> bool {
         unsafe { ArgvecCanDuplicate(self) }
@@ -236,6 +250,15 @@ impl Value {
         unsafe {
             let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
             kind != 0 && !LLVMGetEnumAttributeAtIndex(self.0, sys::LLVMAttributeFunctionIndex, kind).is_null()
+        }
+    }
+
+    /// Gives a function an attribute such as `noinline`.
+    pub fn add_attribute(self, name: &str) {
+        unsafe {
+            let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
+            let attribute = LLVMCreateEnumAttribute(LLVMGetTypeContext(self.ty().0), kind, 0);
+            LLVMAddAttributeAtIndex(self.0, sys::LLVMAttributeFunctionIndex, attribute);
         }
     }
 
@@ -261,6 +284,11 @@ impl Value {
     /// Replaces one operand of an instruction.
     pub fn set_operand(self, index: u32, value: Self) {
         unsafe { LLVMSetOperand(self.0, index, value.0) }
+    }
+
+    /// Makes an instruction use `new` wherever it uses `old`.
+    pub fn replace_operand(self, old: Self, new: Self) {
+        self.operands().zip(0..).filter(|&(operand, _)| operand == old).for_each(|(_, index)| self.set_operand(index, new));
     }
 
     /// Replaces one target of a terminator. Phis are not updated.

@@ -7,7 +7,7 @@ pub use shape::Shape;
 
 use crate::analysis::Refusal;
 use crate::expr::Order;
-use crate::target::Target;
+use crate::target::{PAGE, Target};
 use std::iter;
 use tuning::{SCAN_PAYS, block_vectors, break_even, narrowest_pair, widest_pair};
 
@@ -18,7 +18,11 @@ const TRACKED_VECTORS: u32 = 32;
 /// On random data, about half of all updates come this early.
 const WARM_UP: u32 = 32;
 /// Less than any threshold.
-const PROBATION: u32 = 24;
+const PEELED: u32 = 24;
+/// The most bytes of code that a loop may add.
+const MOST_CODE: u32 = 8 << 10;
+/// What scalar code spends on an iteration that fails its guard.
+const INACTIVE_COST: u32 = 2;
 /// The most iterations between two replays of a scan's winners. A block's number must fit in 16 bits.
 const LONGEST_RUN: u32 = 1 << 16;
 /// The most bytes in a window that is read twice, so that the first-level cache still holds it.
@@ -57,15 +61,45 @@ pub struct Plan {
     pub widest_pair: u32,
     /// Whether records are loaded from their start, which is more likely aligned than their first field that is used.
     pub starts_records_early: bool,
-    /// Iterations that run before anything is set up: in a loop that may well end among them, or so that what lies in
-    /// front of a field can be read.
-    pub probation: u32,
+    /// Iterations that run before the long path is called, in a loop that may well end among them.
+    pub peeled: u32,
+    /// The iteration at which vector code may start: after those, and after one whose record can be read on from.
+    pub first: u32,
+    /// How guards are looked at.
+    pub guard_walk: GuardWalk,
     /// Iterations that are replayed before the first vector, since updates are dense at the start.
     pub warm_up: u32,
     /// Skipping fewer iterations than this does not pay for a stall.
     pub dense: u32,
     /// Whether blocks after the first are moved back to an aligned address.
     pub aligns: bool,
+}
+
+/// The search for a run in which a guard holds often enough: that no page of its streams goes unread, and that
+/// computing every key costs less than testing every guard.
+#[derive(Clone, Copy, Debug)]
+pub struct GuardWalk {
+    /// The iterations that are looked at together.
+    pub lanes: u32,
+    /// How many of them must be active.
+    pub fewest_active: u32,
+    /// How far on the next are looked at, if they are.
+    pub stride: u32,
+    /// How far apart two such vectors may start.
+    pub longest_gap: u32,
+}
+
+impl GuardWalk {
+    fn new(shape: Shape, target: Target, key_lanes: u32) -> Self {
+        let lanes = (target.vector_bits / shape.guard_bits.next_power_of_two()).min(32).max(key_lanes);
+        // Branches that are hard to predict make scalar code dearer than its instructions, so half the density will do.
+        let wasted = shape.vector_cost.saturating_sub(INACTIVE_COST * key_lanes);
+        let fewest_active = (lanes * wasted).div_ceil(2 * key_lanes * (shape.scalar_cost + INACTIVE_COST)).min(lanes / 4);
+        // The walk ends up to two vectors behind the last that it accepts.
+        let in_a_page = (PAGE / shape.guarded_step.max(1)).saturating_sub(2 * lanes + shape.unroll);
+        let longest_gap = if wasted == 0 { in_a_page } else { in_a_page.min(4 * lanes) };
+        Self { lanes, fewest_active: fewest_active.max(1), stride: (longest_gap / 2).max(lanes), longest_gap }
+    }
 }
 
 /// A value that is at least as good as the best of some keys, at one instruction a vector.
@@ -97,6 +131,10 @@ impl Plan {
             return Err(Refusal::Unprofitable);
         }
         let lanes = target.vector_bits / shape.widest_bits.next_power_of_two();
+        if shape.vector_cost > lanes * (shape.scalar_cost + INACTIVE_COST) {
+            return Err(Refusal::Unprofitable);
+        }
+        let guard_walk = GuardWalk::new(shape, target, lanes);
         let (vectors, widest_pair) = (block_vectors(shape, target), widest_pair(shape, target, lanes));
         let granule = least_common_multiple(shape.unroll, if shape.commits { lanes } else { 1 });
         // A hazard ends a scan between two steps, so that must be a place where it can end.
@@ -122,8 +160,15 @@ impl Plan {
             WARM_UP.next_multiple_of(shape.unroll)
         };
         let early_turn = u32::from(shape.can_start_early) * shape.unroll;
+        let peeled = if shape.may_end_soon { PEELED } else { 0 };
+        // Three copies of the body, and the vectors of a block, a step, a search and the pairs.
+        let emitted_vectors = (block + 2 * group + 4 * widest_pair) / lanes + 2;
+        if 12 * shape.scalar_size + 5 * emitted_vectors * (shape.operations + 1) > MOST_CODE {
+            return Err(Refusal::TooComplex);
+        }
+        let least_run = if shape.guard_bits == 0 { shortest } else { shortest.max(guard_walk.lanes) };
         let threshold =
-            (warm_up.max(early_turn) + shortest).max(break_even(shape, target)).next_multiple_of(shape.unroll);
+            (warm_up.max(early_turn) + least_run).max(break_even(shape, target)).next_multiple_of(shape.unroll);
         let least = if widest_pair == 0 { threshold } else { SHORTEST_PAIRED };
         if let Some(most) = shape.most_iterations.filter(|&most| most <= least) {
             return Err(Refusal::TooShort(most));
@@ -140,7 +185,9 @@ impl Plan {
             shortest,
             window,
             threshold,
-            probation: if shape.may_end_soon { PROBATION } else { early_turn },
+            peeled,
+            first: peeled.max(early_turn),
+            guard_walk,
             starts_records_early: shape.can_start_early,
             warm_up,
             narrowest_pair: narrowest_pair(shape),
@@ -150,9 +197,9 @@ impl Plan {
         })
     }
 
-    /// Whether the pairs leave the original loop only a few iterations.
-    pub fn leaves_few(&self) -> bool {
-        self.pairs().last().is_some_and(|widest| self.threshold <= 2 * widest + 1)
+    /// The longest run that a pair takes.
+    pub fn longest_paired(&self) -> Option<u32> {
+        self.pairs().last().map(|widest| 2 * widest)
     }
 
     /// The widths at which a run is short enough for two vectors, from the narrowest.

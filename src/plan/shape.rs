@@ -1,6 +1,7 @@
 //! The few numbers of a loop that its plan depends on.
 
 use crate::analysis::{Selection, Strategy, Stream};
+use crate::cost::{Typed, narrow_stores};
 use crate::expr::{Graph, Id, Node, Op, Order};
 
 /// The instructions of a plain loop, with its counter and a cast or two.
@@ -47,8 +48,20 @@ pub struct Shape {
     pub is_counted: bool,
     /// Whether it has an exit that ordinary data takes.
     pub may_end_soon: bool,
+    /// Whether a loop around it stores single elements of a stream, for which a wide load would have to wait.
+    pub is_just_stored: bool,
     /// A constant bound on the iterations.
     pub most_iterations: Option<u32>,
+    /// The cost of one iteration's test in scalar code.
+    pub scalar_cost: u32,
+    /// The cost of one vector's.
+    pub vector_cost: u32,
+    /// The width of the widest value in a guard, or 0.
+    pub guard_bits: u32,
+    /// The most bytes that a guarded stream moves on by.
+    pub guarded_step: u32,
+    /// The instructions of the original loop, and of the tests that a window makes.
+    pub scalar_size: u32,
 }
 
 impl Shape {
@@ -78,13 +91,22 @@ impl Shape {
         let extra_loads = needs.streams.iter().map(|stream| fields(stream) - 1).max().unwrap_or(0);
         let strided = needs.streams.iter().filter(|stream| stream.has_gaps(graph));
         let record_bytes = strided.map(|stream| stream.step.unsigned_abs() as u32).max().unwrap_or(0);
+        let widest_bits = keys.chain(needs.streams.iter().map(|stream| stream.value)).map(|id| graph.ty(id).bits()).fold(8, u32::max);
+        let (target, unit) = (&selection.target, graph.unit);
+        let lanes = target.vector_bits / widest_bits.next_power_of_two();
+        let operations: Vec<Typed> = tested.iter().filter(|&&id| graph.moves(id)).filter_map(|&id| typed(graph, id)).collect();
+        let guarded = needs.streams.iter().filter(|stream| stream.guard != Graph::TRUE);
+        let guards = graph.cone_where(needs.guards.iter().copied(), |id| graph.as_load(id).is_none());
         Self {
+            scalar_cost: operations.iter().map(|operation| operation.scalar(unit)).sum::<u32>() + needs.streams.len() as u32,
+            vector_cost: operations.iter().map(|operation| operation.vector(unit, target, lanes)).fold(needs.streams.len() as u32 + 3 * extra_loads, u32::saturating_add),
+            guard_bits: guards.into_iter().filter(|&id| graph.moves(id)).map(|id| graph.ty(id).bits().max(8)).max().unwrap_or(0),
+            guarded_step: guarded.map(|stream| stream.step.unsigned_abs() as u32).max().unwrap_or(0),
+            scalar_size: blocks.iter().map(|block| block.instructions().count() + block.terminator().successors().count()).sum::<usize>() as u32
+                + 4 * selection.apart.len() as u32,
+            widest_bits,
             has_byte_keys: (contests.iter().chain(selection.lead.iter().flat_map(|lead| &lead.contests)))
                 .any(|contest| graph.ty(graph.narrowest(contest.rule.key, contest.rule.order).0).bits() == 8),
-            widest_bits: keys
-                .chain(needs.streams.iter().map(|stream| stream.value))
-                .map(|id| graph.ty(id).bits())
-                .fold(8, u32::max),
             operations: tested.iter().filter(is_work).count() as u32
                 + extra_loads
                 + contests.len().saturating_sub(1) as u32 * 3,
@@ -103,12 +125,26 @@ impl Shape {
             is_plain: selection.is_plain(),
             needs_first_turn: !model.lags.is_empty()
                 || selection.speculates && needs.streams.iter().any(|stream| stream.follows_exit),
-            reads_extra: selection.speculates || !needs.guards.is_empty() || record_bytes != 0,
+            reads_extra: selection.reads_past_exit() || !needs.guards.is_empty() || record_bytes != 0,
             is_counted: selection.body.last.is_some() || selection.ends_at_limit(),
+            is_just_stored: needs.streams.iter().any(|stream| is_just_stored(selection, stream)),
             may_end_soon: selection.ends_at_sentinel(),
             most_iterations: graph.unit.most_iterations(graph.subject).map(|turns| turns.saturating_mul(model.unroll)),
         }
     }
+}
+
+fn is_just_stored(Selection { graph, model, .. }: &Selection, stream: &Stream) -> bool {
+    let outer = graph.unit.loops_around(graph.subject.header()).nth(1);
+    let pointer = model.read(stream.value).map(|read| read.instructions[0].operand(0));
+    outer.zip(pointer).is_some_and(|(outer, pointer)| narrow_stores(outer, pointer).next().is_some())
+}
+
+fn typed(graph: &Graph, id: Id) -> Option<Typed> {
+    let (op, operands) = graph.applied(id)?;
+    let last = operands[operands.len() - 1];
+    let constant = graph.as_constant(last).map(|bits| graph.ty(last).constant(bits));
+    Some(Typed { op, result: graph.ty(id), operands: operands.iter().map(|&operand| graph.ty(operand)).collect(), constant })
 }
 
 /// Whether `id` is an operation on 64-bit integers that takes many vector instructions but one scalar one.

@@ -52,10 +52,7 @@ pub fn emit(builder: &Builder, scan: &Scan, anchor: Value) -> Vec<Value> {
     for (&(original, _), result) in scan.results.iter().zip(results) {
         // The ladder itself may use a result in front of its replacement.
         let users: Vec<Value> = original.users().filter(|user| !scan.inner.contains(user)).collect();
-        for user in users {
-            let uses = user.operands().zip(0..).filter(|&(operand, _)| operand == original);
-            uses.for_each(|(_, index)| user.set_operand(index, result));
-        }
+        users.into_iter().for_each(|user| user.replace_operand(original, result));
     }
     leftovers
 }
