@@ -301,3 +301,17 @@ fn a_difference_that_only_the_shipped_builds_have_is_caught() {
     let report = &check::check(&input, &settings).unwrap().reports[0];
     assert!(report.to_string().contains("differs: after -O3, the result was"), "{report}");
 }
+
+#[test]
+fn pages_between_those_that_the_original_reads_may_be_unmapped() {
+    let text = "long $(const float *a, const char *use, long n) { float best = 0; long at = -1, last = n - 1;
+        while (last > 0 && !use[last]) last--;
+        for (long i = 0, seen = 0; i <= last; i++) { seen |= use[i]; if (use[i] && a[i] > best) best = a[i], at = i; }
+        return at; }\n";
+    let fault = ("holes", text, "seen |= use[i];", "if ((seen |= use[i])) (void)((volatile float *)a)[i];");
+    for target in [None, Some("aarch64-linux-gnu")] {
+        for report in assert_caught(&[fault], target, Effort::Thorough) {
+            assert!(report.to_string().contains("whole pages unmapped"), "{report}");
+        }
+    }
+}

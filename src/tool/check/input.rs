@@ -52,6 +52,8 @@ pub struct Input {
     pub fuel: u64,
     /// Whether one region may have been moved into another.
     pub overlaps: bool,
+    /// Whether the bytes that the original does not touch are all ones, and such pages unmapped.
+    pub is_hollow: bool,
 }
 
 impl Input {
@@ -290,6 +292,15 @@ impl Recipe<'_> {
         if overlaps {
             cook.overlap(&mut buffers);
         }
-        Some(Input { buffers, pointers: cook.pointers, overlaps, fuel: 8 * way.cost(shape, length) + (1 << 13) })
+        // Code that rules NaNs out may still meet them in bytes that the original does not read.
+        let is_hollow = self.theme == Theme::Gap
+            || length < 1 << 13 && cook.rng.u8(..if shape.excluded_floats[0] { 2 } else { 8 }) == 0;
+        Some(Input {
+            buffers,
+            pointers: cook.pointers,
+            overlaps,
+            is_hollow,
+            fuel: 8 * way.cost(shape, length) + (1 << 13),
+        })
     }
 }

@@ -68,6 +68,8 @@ pub fn groups(effort: Effort, landmarks: &Landmarks, has_floats: bool, rng: &mut
         let mut below = |most: u64, halvings| rng.u64(..most >> halvings);
         (0..count).map(|turn| lanes + below(3 * block + 64, turn % 4)).collect()
     };
+    // Even in an array of bytes the gap holds a whole page.
+    let gaps = |count: u64| (0..count).map(|turn| (9000 + 37 * turn, Theme::Gap)).collect();
     if effort == Effort::Quick {
         let swept = block + 2 * lanes + 3;
         let positions = short.iter().flat_map(|&period| [period - 1, period]).chain([0, swept - 1]);
@@ -79,6 +81,7 @@ pub fn groups(effort: Effort, landmarks: &Landmarks, has_floats: bool, rng: &mut
         );
         groups.extend(sweeps(&places, &short, has_floats, rng));
         groups.push(long.into_iter().filter_map(|edge| beyond(edge, lanes).get(rng.usize(..128)).copied()).collect());
+        groups.push(gaps(3));
         return groups;
     }
     // Short inputs are all head and tail.
@@ -89,6 +92,7 @@ pub fn groups(effort: Effort, landmarks: &Landmarks, has_floats: bool, rng: &mut
         vec![at_lengths(0..=320, 8, 2), at_lengths(edges(4), 8, 2), at_lengths(scattered(2000, rng), 1, 0)];
     groups.extend(sweeps(&places, &short, has_floats, rng));
     groups.push(long.into_iter().chain([1 << 13, 1 << 16]).flat_map(|edge| beyond(edge, lanes)).collect());
+    groups.push(gaps(32));
     groups
 }
 

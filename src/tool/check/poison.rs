@@ -30,6 +30,37 @@ fn is_out_of_range(builder: &Builder, number: Value, bits: u32, signed: bool) ->
     Some(builder.or(below, beyond(FloatPredicate::UGE, top)))
 }
 
+/// Whether `instruction` meets a value that `values` keeps from it. A second use could keep an operand from
+/// being fused or reassociated, so those are not tested.
+fn meets_excluded_float(builder: &Builder, instruction: Value) -> Option<Value> {
+    let [nans, infinities, _] = harness::excluded_floats(instruction);
+    let predicate = match (nans, infinities) {
+        _ if instruction.is(Opcode::LLVMPHI) || instruction.is(Opcode::LLVMSelect) => return None,
+        (true, true) => IntPredicate::UGE,
+        (true, false) => IntPredicate::UGT,
+        (false, true) => IntPredicate::EQ,
+        (false, false) => return None,
+    };
+    let may_merge = |value: Value| value.is(Opcode::LLVMFMul) || value.fast_math().reassociates;
+    let test = |value: Value| {
+        let element = Element::of(value.ty()).filter(|element| element.float)?;
+        let bits = builder.bitcast(value, value.ty().int(element.bits()));
+        let is_negative_zero = builder.compare(IntPredicate::EQ, bits, bits.ty().constant(element.nearest(-0.0)));
+        // Doubling drops the sign.
+        let is_special = builder.compare(
+            predicate,
+            builder.add(bits, bits),
+            bits.ty().constant(element.nearest(f64::INFINITY) << 1),
+        );
+        Some(if nans { builder.or(is_special, is_negative_zero) } else { is_special })
+    };
+    instruction
+        .operands()
+        .filter(|&value| value.opcode().is_some() && !may_merge(value))
+        .filter_map(test)
+        .reduce(|a, b| builder.or(a, b))
+}
+
 /// Emits a test of whether `instruction` makes poison of operands that are none, if it can.
 fn makes_poison(builder: &Builder, instruction: Value) -> Option<Value> {
     use Opcode::*;
@@ -120,7 +151,7 @@ pub fn track(builder: &Builder, instructions: &[Value], flag: Value, freezes_are
     let (byte, clean) = (builder.word.int(8), builder.word.int(1).zero());
     let made = |&instruction: &Value| {
         builder.move_before(instruction);
-        Some((instruction, makes_poison(builder, instruction)?))
+        Some((instruction, makes_poison(builder, instruction).or_else(|| meets_excluded_float(builder, instruction))?))
     };
     let own: HashMap<Value, Value> = instructions.iter().filter_map(made).collect();
     let (mut pending, mut shadows): (Vec<Value>, _) = (own.keys().copied().collect(), HashMap::new());

@@ -125,7 +125,7 @@ pub fn put(bytes: &mut Vec<u8>, words: &[i64]) {
 }
 
 pub fn put_input(bytes: &mut Vec<u8>, input: &Input) {
-    put(bytes, &[input.fuel as i64, input.buffers.len() as i64, input.pointers.len() as i64]);
+    put(bytes, &[input.fuel as i64, input.is_hollow.into(), input.buffers.len() as i64, input.pointers.len() as i64]);
     for pointer in &input.pointers {
         put(bytes, &[pointer.buffer as i64, pointer.offset, pointer.target as i64, pointer.target_offset]);
     }

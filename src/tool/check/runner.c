@@ -23,6 +23,7 @@ enum Command { COMPARE, LOAD, TIME };
 enum Side { TRACED, AFTER, BEFORE };
 enum End { RETURNED, ABORTED, ESCAPED, UNDEFINED, FAULTED, ENDLESS, ILLEGAL, TIMED_OUT, STRAYED };
 enum Phase { IDLE, TRACING, RECORDING, WATCHING };
+enum Use { TOUCHED = 1, WRITTEN = 2 };
 enum Placement { AT_END, AT_START };
 typedef struct {
   Word command, function, first_site, sites, count, size;
@@ -34,7 +35,7 @@ typedef struct {
   Word buffer, offset, target, target_offset;
 } Pointer;
 typedef struct {
-  Word fuel, buffers, pointers;
+  Word fuel, hollow, buffers, pointers;
 } Input;
 typedef struct {
   Word before, after, steps, poisoned, strayed, differs;
@@ -75,7 +76,7 @@ static enum Phase phase;
 static struct {
   char *bytes;
   Word capacity;
-} written[MOST_BUFFERS]; // for each filled byte, whether the original wrote it
+} uses[MOST_BUFFERS]; // for each filled byte, what the original did with it
 static volatile Word ticks_left;
 static volatile sig_atomic_t running;
 static sigjmp_buf recovery;
@@ -126,8 +127,26 @@ static void fill(void) {
   }
 }
 
+// Records a use of bytes that are in place, or looks whether the original made it too.
+static void use(char *address, uint64_t size, enum Use kind) {
+  uint64_t index = (uint64_t)(address - arena) >> slot_bits;
+  if (index >= (uint64_t)input->buffers || size == 0 || (kind == WRITTEN && slots[index].buffer->unshared))
+    return;
+  const Slot *slot = &slots[index];
+  uint64_t from = address - slot->origin - slot->filled_low, filled = slot->filled_high - slot->filled_low;
+  if (from > filled || size > filled - from)
+    argvec_stop(phase == RECORDING ? FAULTED : STRAYED);
+  for (char *byte = uses[index].bytes + from; size > 0; size--, byte++)
+    if (phase == RECORDING)
+      *byte |= kind;
+    else
+      strayed |= !(*byte & kind);
+}
+
 // The traced original calls this in front of every access.
 void argvec_touch(char *address, uint64_t size, uint64_t alignment) {
+  if (phase == RECORDING && input->hollow)
+    use(address, size, TOUCHED);
   if (phase != TRACING)
     return;
   if (--fuel < 0)
@@ -158,17 +177,22 @@ void argvec_touch(char *address, uint64_t size, uint64_t alignment) {
 // Both versions call this in front of every write. Writing a byte's own value back can still undo another thread's
 // work.
 void argvec_write(char *address, uint64_t size) {
-  uint64_t index = (uint64_t)(address - arena) >> slot_bits;
-  if (phase < RECORDING || index >= (uint64_t)input->buffers || size == 0 || slots[index].buffer->unshared)
-    return;
-  const Slot *slot = &slots[index];
-  uint64_t from = address - slot->origin - slot->filled_low, filled = slot->filled_high - slot->filled_low;
-  if (from > filled || size > filled - from)
-    argvec_stop(phase == RECORDING ? FAULTED : STRAYED);
-  if (phase == RECORDING)
-    memset(written[index].bytes + from, 1, size);
-  else if (memchr(written[index].bytes + from, 0, size))
-    strayed = 1;
+  if (phase >= RECORDING)
+    use(address, size, WRITTEN);
+}
+
+// Sets every bit that the original did not touch, which makes NaNs, and unmaps every such page. Says whether any is.
+static int hollow_out(const Slot *slot, const char *used) {
+  Word page = sysconf(_SC_PAGESIZE), unused = 0, has_holes = 0;
+  for (Word at = slot->filled_low; at < slot->filled_high; at++) {
+    int exists = (*used++ & TOUCHED) || (at >= 0 && at < slot->buffer->least);
+    unused = exists ? 0 : unused + 1;
+    if (!exists)
+      slot->origin[at] = -1;
+    if (unused >= page && ((uintptr_t)(slot->origin + at + 1) & (page - 1)) == 0)
+      has_holes |= !mprotect(slot->origin + at + 1 - page, page, PROT_NONE);
+  }
+  return (int)has_holes;
 }
 
 // Calls `entry` on each of `count` frames in turn from `first`, `calls` times in all.
@@ -184,10 +208,16 @@ static Word run(Entry entry, char **frames, Word count, Word first, Word calls, 
   return end;
 }
 
-static Word run_input(Entry entry) {
+static Word run_input(Entry entry, Word hollow) {
   fill();
+  int has_holes = 0;
+  for (Word at = 0; at < input->buffers && hollow; at++)
+    has_holes |= hollow_out(&slots[at], uses[at].bytes);
   // A second, and a microsecond for each step that the original may take.
-  return run(entry, &slots[0].origin, 1, 0, 1, 10 + input->fuel / TICK_MICROSECONDS);
+  Word end = run(entry, &slots[0].origin, 1, 0, 1, 10 + input->fuel / TICK_MICROSECONDS);
+  for (Word at = 0; at < input->buffers && has_holes; at++)
+    mprotect(slot_start(at), slot_end(at) - slot_start(at), PROT_READ | PROT_WRITE);
+  return end;
 }
 
 // Makes the input at `bytes` the current one, and returns what follows it.
@@ -216,7 +246,7 @@ static Outcome trace(Entry traced) {
   fuel = input->fuel;
   phase = TRACING;
   argvec_poisoned = 0;
-  Word end = run_input(traced);
+  Word end = run_input(traced, 0);
   phase = IDLE;
   for (Word at = 0; at < input->buffers; at++)
     if (slots[at].low > slots[at].high)
@@ -235,9 +265,9 @@ static void place(void) {
     slot->filled_low = larger(slot->low - MARGIN, slot_start(at) - slot->origin);
     slot->filled_high = smaller(slot->high + MARGIN, slot_end(at) - slot->origin);
     Word size = slot->filled_high - slot->filled_low;
-    if (size >= written[at].capacity)
-      written[at].bytes = resize(written[at].bytes, written[at].capacity = 2 * size + 1);
-    memset(written[at].bytes, 0, size);
+    if (size >= uses[at].capacity)
+      uses[at].bytes = resize(uses[at].bytes, uses[at].capacity = 2 * size + 1);
+    memset(uses[at].bytes, 0, size);
   }
 }
 
@@ -279,16 +309,16 @@ static int compare(const Request *request, Entry traced, Entry stock, Entry rewr
   if (outcome.before <= ABORTED) {
     place();
     phase = RECORDING;
-    outcome.before = outcome.after = run_input(traced);
+    outcome.before = outcome.after = run_input(traced, 0);
   }
-  if (outcome.before <= ABORTED && stock)
-    outcome.before = outcome.after = run_input(stock);
+  if (outcome.before <= ABORTED && (stock || input->hollow))
+    outcome.before = outcome.after = run_input(stock ? stock : traced, input->hollow);
   if (outcome.before <= ABORTED) {
     capture(&before);
     memset(marks, 0, request->sites);
     phase = WATCHING;
     strayed = 0;
-    outcome.after = run_input(rewritten);
+    outcome.after = run_input(rewritten, input->hollow);
     capture(&after);
     outcome.differs =
         outcome.before == RETURNED && outcome.after == RETURNED && memcmp(before.bytes, after.bytes, after.size);
@@ -300,11 +330,11 @@ static int compare(const Request *request, Entry traced, Entry stock, Entry rewr
   reply_spans();
   if (outcome.differs) {
     // Bytes that change with the value of `undef` are no result.
-    run_input(traced);
+    run_input(traced, input->hollow);
     capture(&plain);
     memset(argvec_undefined, 0xa5, sizeof argvec_undefined);
     scribble_on_stack();
-    run_input(traced);
+    run_input(traced, input->hollow);
     capture(&again);
     for (Word at = 0; at < again.size; at++)
       again.bytes[at] ^= plain.bytes[at] ^ before.bytes[at];

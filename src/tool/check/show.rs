@@ -90,6 +90,9 @@ pub fn input(shape: &Shape, input: &Input, outcome: &Outcome) -> Vec<String> {
             }
         }
     }
+    lines.extend(
+        input.is_hollow.then(|| "what the original does not touch: all bits set, and whole pages unmapped".into()),
+    );
     lines
 }
 

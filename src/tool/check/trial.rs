@@ -200,6 +200,12 @@ impl<'a> Trial<'a> {
     /// Overwrites ever smaller stretches of data with zeros, or with one record, as long as the difference stays.
     fn simplify(&mut self, failure: &mut Failure) -> Result<(), Error> {
         let shape = &self.subject.shape;
+        let solid = Input { is_hollow: false, ..failure.input.clone() };
+        if let Some(outcome) = self.compare(std::slice::from_ref(&solid))?.pop()
+            && matches!(judge(shape, &outcome), Judgement::Differs(_))
+        {
+            (failure.input, failure.outcome) = (solid, outcome);
+        }
         let mut tries = (1 << 28) / (failure.input.size() + (1 << 16));
         for (index, region) in shape.regions.iter().enumerate().skip(1).filter(|(_, region)| region.is_plain()) {
             let (record, size) = (region.record() as usize, failure.input.buffers[index].tape.len());

@@ -2,6 +2,7 @@
 
 use super::shape::{Element, Shape};
 use fastrand::Rng;
+use std::ops::Range;
 
 /// What the values of an input are like.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -16,6 +17,8 @@ pub enum Theme {
     Tie(usize, usize),
     /// Calm but for a NaN at this position, and a lowest and a highest value that it might hide.
     Nan(usize),
+    /// Calm at both ends, with one value in between that a guard may turn away.
+    Gap,
     /// Evenly spread.
     Random,
     /// Evenly spread and sorted.
@@ -168,6 +171,12 @@ impl Source<'_> {
         values
     }
 
+    /// The positions of a gap, which are the same in every column.
+    fn gap(&self, count: usize) -> Range<usize> {
+        let mut shared = self.shared.clone();
+        shared.usize(..=count / 32)..count - shared.usize(..=count / 32)
+    }
+
     /// Replaces the floats that the code promises not to meet.
     fn exclude(&self, element: Element, values: &mut [u64]) {
         let [nans, infinities, negative_zero] = self.shape.excluded_floats;
@@ -177,7 +186,8 @@ impl Source<'_> {
             let huge = number.abs() > 1e6 || number != 0.0 && number.abs() < 1e-6;
             if nans && number.is_nan() || (nans || infinities) && huge {
                 *value = element.nearest((*value % 5) as f64);
-            } else if negative_zero && number == 0.0 {
+            } else if (negative_zero || nans) && number == 0.0 {
+                // Without NaNs, x86's back end makes a `minss` of `<=` too, whichever zero that picks.
                 *value = 0;
             }
         }
@@ -190,12 +200,15 @@ impl Source<'_> {
             Theme::Mixed => self.mixed(element, count, rng),
             Theme::Lone(_) | Theme::Tie(..) | Theme::Nan(_) if count == 1 => vec![calm(element, rng)],
             Theme::Lone(at) | Theme::Tie(at, _) | Theme::Nan(at) => self.planted(element, count, at, rng),
-            Theme::Calm => (0..count).map(|_| calm(element, rng)).collect(),
+            Theme::Calm | Theme::Gap => (0..count).map(|_| calm(element, rng)).collect(),
             Theme::Random => (0..count).map(|_| spread(element, rng)).collect(),
             Theme::Ascending | Theme::Descending => sorted(element, count, rng).collect(),
         };
         if self.theme == Theme::Descending {
             values.reverse();
+        } else if self.theme == Theme::Gap {
+            let fillers = [0, 0, element.nearest(-1.0), self.extreme(element, rng)];
+            values[self.gap(count)].fill(pick(rng, &fillers));
         }
         if element.float && self.shape.excluded_floats.contains(&true) {
             self.exclude(element, &mut values);
@@ -220,6 +233,9 @@ impl Source<'_> {
             3 => flags[from.min(to)..=from.max(to)].fill(usual ^ 1),
             4 => flags.iter_mut().for_each(|flag| *flag ^= u64::from(rng.u8(..32) == 0)),
             _ => flags.fill_with(|| rng.u64(..2)),
+        }
+        if self.theme == Theme::Gap {
+            flags[self.gap(count)].fill(u64::from(rng.u8(..4) == 0));
         }
         flags
     }
