@@ -1,8 +1,8 @@
 //! One iteration of a generated loop.
 
 use super::source::{Source, State};
+use super::spec::{Extra, Holder, Key, Mutation, Spec, Update};
 use super::writer::{Place, Val, is_float, number, val};
-use super::{Extra, Holder, Mutation, Spec, Update};
 
 impl Source<'_> {
     /// Everything in front of the compare. Returns the iteration's raw key.
@@ -41,6 +41,11 @@ impl Source<'_> {
         if let Some(masked) = masked.as_ref().filter(|_| is_masked) {
             self.w.leave_if(masked, "next");
         }
+        if spec.has(Extra::SecondGuards) {
+            let second = self.second(index).1;
+            let is_off = self.is_zero(&second);
+            self.w.leave_if(&is_off, "next");
+        }
         if spec.has(Extra::BoundsCheck) {
             let outside = self.w.binary("icmp uge", index, &number("i64", 1000));
             self.w.leave_if(&outside, "exit");
@@ -67,6 +72,16 @@ impl Source<'_> {
                 self.is_zero(raw)
             };
             self.w.leave_if(&stops, "exit");
+        }
+        if spec.has(Extra::StopsBelowZero) {
+            let stops = self.w.binary(if is_float(raw.ty) { "fcmp olt" } else { "icmp slt" }, raw, &number(raw.ty, 0));
+            self.w.leave_if(&stops, "exit");
+        }
+        for exit in (0..spec.many as i64).filter(|_| spec.has(Extra::ManyExits)) {
+            let code = number(raw.ty, if raw.ty == "i8" { -1 - exit % 128 } else { 81 + 97 * exit });
+            let leaves = self.w.binary(if is_float(raw.ty) { "fcmp oeq" } else { "icmp eq" }, raw, &code);
+            self.w.when(&leaves, |w| w.set(&state.tally, &number("i64", exit + 2)));
+            self.w.leave_if(&leaves, "exit");
         }
         let is_positive = self.w.binary(&spec.better(raw.ty, true, false, false), raw, &number(raw.ty, 0));
         let is_not_positive = self.w.not(&is_positive);
@@ -252,6 +267,16 @@ impl Source<'_> {
             let payload = self.w.element("i64", "%indirect", "i64", index);
             let payload = if spec.has(Extra::BaseInMemory) { index.clone() } else { self.w.get(&payload) };
             self.w.set(&state.tally, &payload);
+        }
+        for output in 0..spec.outputs() {
+            let neighbour = self.w.binary("add nsw", index, &number("i64", output as i64));
+            let neighbour = self.element(&neighbour);
+            self.w.set(&Place { ty: spec.ty, address: format!("%out{output}") }, &neighbour);
+        }
+        if spec.key == Key::Product {
+            // A second use keeps the back end from fusing this product where it sees that use.
+            let product = self.w.get(&self.product.clone().unwrap());
+            self.w.set(&state.kept_product, &product);
         }
         if spec.has(Extra::CountsUpdates) {
             let tally = self.w.get(&state.tally);

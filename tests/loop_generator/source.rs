@@ -1,7 +1,7 @@
-//! The frame of a generated loop: its keys, variables and counter.
+//! The values of a generated loop: its variables, elements and keys.
 
-use super::writer::{Place, Val, Writer, bytes, is_float, number, val};
-use super::{Counter, Extra, Holder, Key, Mutation, Position, Spec, Start};
+use super::spec::{Extra, Key, Mutation, Position, Spec};
+use super::writer::{Place, Val, Writer, bytes, is_float, number, tenth, val};
 
 /// The variables that outlive an iteration.
 pub struct State {
@@ -17,22 +17,14 @@ pub struct State {
     pub power: Place,
     pub previous: Place,
     pub is_done: Place,
+    pub kept_product: Place,
 }
 
 pub struct Source<'s> {
     pub spec: &'s Spec,
     pub w: Writer,
-}
-
-pub fn function(spec: &Spec, index: usize) -> String {
-    let mut source = Source { spec, w: Writer::default() };
-    // Packed floats that overlap would show which NaN a sum of two gives, and that is not fixed.
-    let is_packed = spec.is(Mutation::ElementsOverlap) || !is_float(spec.ty) && spec.unroll.is_multiple_of(2);
-    source.w.alignment = if is_packed { ", align 1" } else { "" };
-    source.whole(index);
-    source.w.finish(&format!(
-        "i64 @f{index}(ptr %a, ptr %b, ptr %mask, i64 %n, i64 %stride, ptr %start, ptr %indirect, ptr %out)"
-    ))
+    /// The product in the last key, if keys have one.
+    pub product: Option<Place>,
 }
 
 impl Spec {
@@ -94,6 +86,14 @@ impl Source<'_> {
         self.w.binary(if is_float(value.ty) { "fcmp oeq" } else { "icmp eq" }, value, &number(value.ty, 0))
     }
 
+    /// How far a frozen key is shifted, and whether that is too far.
+    pub fn shift(&mut self, index: &Val) -> (Val, Val) {
+        let (second, bits) = (self.second(index).1, 8 * bytes(self.spec.ty) as i64);
+        let count = self.w.binary("and", &second, &number(second.ty, bits + 1));
+        let is_far = self.w.binary("icmp uge", &count, &number(count.ty, bits));
+        (count, is_far)
+    }
+
     /// What a key is computed from: everything that the key loads.
     pub fn raw(&mut self, index: &Val) -> Val {
         let element = self.element(index);
@@ -110,6 +110,38 @@ impl Source<'_> {
                     return self.w.call("fmuladd", &[&other, &other, &element]);
                 }
                 (self.w.arithmetic("mul", &other, &other), "add")
+            }
+            Key::CounterBonus | Key::TableBonus | Key::Affine => {
+                let (ty, is_float) = (element.ty, is_float(element.ty));
+                let (factor, addend) = match self.spec.key {
+                    Key::CounterBonus if is_float => {
+                        let count = self.w.cast("trunc", index, "i32");
+                        (self.w.cast("sitofp", &count, ty), element)
+                    }
+                    Key::CounterBonus => (self.w.cast("trunc", index, ty), element),
+                    Key::TableBonus => {
+                        let entry = self.w.element(ty, &format!("@table.{ty}"), ty, index);
+                        (self.w.get(&entry), element)
+                    }
+                    _ => (element, number(ty, 3)),
+                };
+                let scale = if is_float { tenth(ty) } else { number(ty, 3) };
+                if is_float {
+                    return self.w.call("fmuladd", &[&factor, &scale, &addend]);
+                }
+                let product = self.w.arithmetic("mul", &factor, &scale);
+                return self.w.arithmetic("add", &product, &addend);
+            }
+            Key::Product => {
+                let second = self.second(index).1;
+                let product = self.w.arithmetic("mul", &second, &second);
+                self.product.as_ref().inspect(|place| self.w.set(place, &product));
+                (product, "add")
+            }
+            Key::Frozen => {
+                let (count, _) = self.shift(index);
+                let shifted = self.w.binary("lshr", &element, &count);
+                return self.w.op(shifted.ty, format!("freeze {} {}", shifted.ty, shifted.text));
             }
             _ => return element,
         };
@@ -146,117 +178,6 @@ impl Source<'_> {
                 self.w.binary("add", &scaled, &number("i64", 7))
             }
             Position::Pointer => val("ptr", self.w.element("i8", "%mask", "i8", index).address),
-        }
-    }
-
-    fn declare(&mut self) -> State {
-        let (spec, zero) = (self.spec, number("i64", 0));
-        let raw = match spec.start {
-            Start::FirstElement => self.raw(&zero),
-            Start::Loaded => self.w.get(&Place { ty: spec.ty, address: "%start".into() }),
-            Start::Worst if is_float(spec.ty) => {
-                val(spec.ty, if spec.wants_max { "0xFFF0000000000000" } else { "0x7FF0000000000000" })
-            }
-            Start::Worst if spec.signed => {
-                val(spec.ty, (if spec.wants_max { i64::MIN } else { i64::MAX }) >> (64 - 8 * bytes(spec.ty)))
-            }
-            Start::Worst => number(spec.ty, if spec.wants_max { 0 } else { -1 }),
-        };
-        let (key, position) = (self.key(&raw), self.position(&zero, None));
-        let best = match spec.holder {
-            Holder::Element => self.w.var(&raw),
-            Holder::Memory => self.out(key.ty, 0),
-            Holder::Key | Holder::Position => self.w.var(&key),
-        };
-        State {
-            best,
-            index: self.w.var(&number("i64", if spec.has(Extra::Sentinel) { -1 } else { 0 })),
-            position: if spec.has(Extra::StoredPosition) && position.ty != "ptr" {
-                self.out(position.ty, 1)
-            } else {
-                self.w.var(&position)
-            },
-            is_first: self.w.var(&val("i1", "true")),
-            other: (self.w.var(&key), self.w.var(&zero)),
-            tally: self.w.var(&zero),
-            sum: self.w.var(&number("i32", 0)),
-            power: self.w.var(&number("i64", 1)),
-            previous: self.w.var(&raw),
-            is_done: self.w.var(&val("i1", "false")),
-        }
-    }
-
-    fn whole(&mut self, id: usize) {
-        let spec = self.spec;
-        let is_empty = self.w.binary("icmp slt", &val("i64", "%n"), &number("i64", 1));
-        self.w.leave_if(&is_empty, "empty");
-        let length = self.out("i64", 2);
-        if spec.has(Extra::LengthInMemory) {
-            self.w.set(&length, &val("i64", "%n"));
-            self.w.line("fence seq_cst");
-        }
-        let state = self.declare();
-        let (start, add, goes_on) = match spec.counter {
-            Counter::Down => (self.w.binary("add nsw", &val("i64", "%n"), &number("i64", -1)), "sub nsw", "icmp sge"),
-            Counter::UpByInt => (number("i32", spec.first), "add nsw", "icmp slt"),
-            Counter::UpByUnsigned => (number("i32", spec.first), "add", "icmp ult"),
-            Counter::Up => (number("i64", spec.first), "add nsw", "icmp slt"),
-            Counter::ByPointer => (number("i64", 0), "add nsw", "icmp ne"),
-        };
-        let (counter, pointer) = (self.w.var(&start), self.w.var(&val("ptr", "%mask")));
-        self.w.line("br label %top");
-        self.w.label("top");
-        let count = self.w.get(&counter);
-        let end = if spec.has(Extra::LengthInMemory) { self.w.get(&length) } else { val("i64", "%n") };
-        let more = match spec.counter {
-            Counter::Down => self.w.binary(goes_on, &count, &number("i64", spec.first)),
-            Counter::ByPointer => {
-                let (at, end) = (self.w.get(&pointer), self.w.element("i8", "%mask", "i8", &end));
-                self.w.binary(goes_on, &at, &val("ptr", end.address))
-            }
-            _ => {
-                let end = self.w.cast("trunc", &end, count.ty);
-                self.w.binary(goes_on, &count, &end)
-            }
-        };
-        let done = self.w.not(&more);
-        self.w.leave_if(&done, "exit");
-        let index = self.w.cast(if spec.counter == Counter::UpByUnsigned { "zext" } else { "sext" }, &count, "i64");
-        let step = |source: &mut Self| {
-            let w = &mut source.w;
-            let next = w.binary(add, &count, &number(count.ty, 1));
-            w.set(&counter, &next);
-            let (at, power) = (w.get(&pointer), w.get(&state.power));
-            let (at, power) =
-                (w.element("i8", &at.text, "i8", &number("i64", 1)), w.binary("mul", &power, &number("i64", 3)));
-            w.set(&pointer, &val("ptr", at.address));
-            w.set(&state.power, &power);
-        };
-        let again = format!("br label %top, !llvm.loop !{id}");
-        if spec.steps_first {
-            step(self);
-        }
-        self.body(&state, &index);
-        self.w.line(if spec.steps_first { &again } else { "br label %next" });
-        self.w.label("next");
-        if !spec.steps_first {
-            step(self);
-        }
-        self.w.line(again);
-        self.w.label("exit");
-        self.report(&state);
-        self.w.line("ret i64 0");
-        self.w.label("empty");
-        self.w.line("ret i64 -1");
-    }
-
-    fn report(&mut self, state: &State) {
-        let mut results = vec![&state.best, &state.other.0, &state.other.1, &state.tally, &state.sum];
-        results.extend((self.spec.position != Position::Unused).then_some(&state.position));
-        results.extend((self.spec.holder == Holder::Position).then_some(&state.index));
-        for (slot, place) in (3..).zip(results) {
-            let (value, out) = (self.w.get(place), self.out(place.ty, slot));
-            self.w.set(&out, &value);
         }
     }
 }

@@ -20,6 +20,8 @@ pub struct Place {
 pub struct Writer {
     /// What every load and store ends in.
     pub alignment: &'static str,
+    /// The fast-math flags of every float operation.
+    pub flags: &'static str,
     slots: String,
     code: String,
     names: usize,
@@ -40,6 +42,11 @@ pub fn bytes(ty: &str) -> usize {
 
 pub fn val(ty: &'static str, text: impl ToString) -> Val {
     Val { ty, text: text.to_string() }
+}
+
+/// About 0.1: a float whose products need rounding.
+pub fn tenth(ty: &'static str) -> Val {
+    val(ty, if ty == "float" { "0x3FB99999A0000000" } else { "0.1" })
 }
 
 /// A small whole number of any type.
@@ -69,7 +76,9 @@ impl Writer {
 
     pub fn binary(&mut self, op: &str, left: &Val, right: &Val) -> Val {
         let ty = if op.contains("cmp") { "i1" } else { left.ty };
-        self.op(ty, format!("{op} {} {}, {}", left.ty, left.text, right.text))
+        let (name, predicate) = op.split_once(' ').unwrap_or((op, ""));
+        let flags = if is_float(left.ty) { self.flags } else { "" };
+        self.op(ty, format!("{name} {flags} {predicate} {} {}, {}", left.ty, left.text, right.text))
     }
 
     /// `add`, `sub` or `mul`, for integers and floats alike.
