@@ -33,14 +33,16 @@ impl Typed {
 
     fn estimate(&self, unit: &Unit, lanes: u32) -> Option<u32> {
         let widen = |&ty: &Type| if lanes == 1 { ty } else { ty.vector(lanes) };
-        let (result, mut operands): (Type, Vec<Type>) = (widen(&self.result), self.operands.iter().map(widen).collect());
+        let (result, mut operands): (Type, Vec<Type>) =
+            (widen(&self.result), self.operands.iter().map(widen).collect());
         match (self.op, self.op.opcode()) {
             (Op::Intrinsic(name, last), _) => {
                 operands.extend(last.map(Value::ty));
                 unit.intrinsic_cost(name, result, &operands)
             }
             (Op::Pick(order, extreme), _) => {
-                let name = format!("llvm.{}{}", order.signedness(), if extreme == Extreme::Min { "min" } else { "max" });
+                let name =
+                    format!("llvm.{}{}", order.signedness(), if extreme == Extreme::Min { "min" } else { "max" });
                 unit.intrinsic_cost(&name, result, &operands)
             }
             (_, Some(opcode)) => unit.instruction_cost(opcode, result, operands[0], self.constant),
@@ -67,6 +69,8 @@ pub fn narrow_stores(around: Loop, pointer: Value) -> impl Iterator<Item = Value
     let object = pointer.underlying_object();
     let instructions = around.blocks().take(LONGEST_TURN).flat_map(|block| block.instructions()).take(LONGEST_TURN);
     instructions.filter(move |store| {
-        store.is(Opcode::LLVMStore) && store.operand(0).ty().lanes().is_none() && store.operand(1).underlying_object() == object
+        store.is(Opcode::LLVMStore)
+            && store.operand(0).ty().lanes().is_none()
+            && store.operand(1).underlying_object() == object
     })
 }

@@ -62,7 +62,14 @@ const X86: Family = Family {
 
 /// Function attributes under which nothing is rewritten. The sanitizers follow values, and would lose the skipped ones.
 const HANDS_OFF: [&str; 8] = [
-    "optnone", "minsize", "optsize", "strictfp", "noimplicitfloat", "sanitize_memory", "sanitize_numerical_stability", "sanitize_type",
+    "optnone",
+    "minsize",
+    "optsize",
+    "strictfp",
+    "noimplicitfloat",
+    "sanitize_memory",
+    "sanitize_numerical_stability",
+    "sanitize_type",
 ];
 
 /// Function attributes under which no byte is read that the original does not read. They miss faults in the middle of

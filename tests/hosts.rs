@@ -96,8 +96,12 @@ fn sanitizers_report_nothing() {
     for sanitizer in ["address", "undefined", "memory", "thread"] {
         let shell = Shell::with_project("native");
         let remarks = shell.ok(&format!("{CLANG} -fsanitize={sanitizer} -Rpass=argvec main.c quietest.c")).stderr;
-        // The checks for undefined behaviour are calls inside the loop.
-        assert_eq!(remarks.contains("loop rewritten"), sanitizer != "undefined", "{sanitizer}: {remarks}");
+        // The checks for undefined behaviour are calls inside the loop, and MemorySanitizer must see every key.
+        assert_eq!(
+            remarks.contains("loop rewritten"),
+            matches!(sanitizer, "address" | "thread"),
+            "{sanitizer}: {remarks}"
+        );
         let run = shell.ok("./a.out");
         assert_eq!((run.stdout.as_str(), run.stderr.as_str()), ("2000 right\n", ""), "{sanitizer}");
     }
@@ -122,8 +126,8 @@ fn a_payload_that_is_never_set_is_not_used() {
            return above(a, b, 20 * count, 5, unset) + above(a, b, 200 * count, 5, unset) + 2;
          }",
     );
-    let remarks = shell.ok(&format!("{CLANG} -march=x86-64-v3 -fsanitize=memory -Rpass=argvec unset.c")).stderr;
-    assert!(remarks.contains("loop rewritten"), "{remarks}");
+    let remarks = shell.ok(&format!("{CLANG} -march=x86-64-v3 -fsanitize=memory -Rpass-missed=argvec unset.c")).stderr;
+    assert!(remarks.contains("marked sanitize_memory"), "{remarks}");
     shell.ok("./a.out");
 }
 

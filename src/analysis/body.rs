@@ -6,6 +6,8 @@ use rustc_hash::FxHashSet;
 
 /// The most instructions in a loop that is analyzed. Nine turns of a large body fit.
 const MOST_INSTRUCTIONS: usize = 600;
+/// The most edges from its blocks. Scalar evolution takes quadratic time in the exits.
+const MOST_EDGES: usize = 200;
 
 /// Whether an instruction is a min or max intrinsic of any kind.
 pub fn is_min_or_max(instruction: Value) -> bool {
@@ -49,7 +51,8 @@ pub fn live_instructions(subject: Loop, blocks: &[Block]) -> FxHashSet<Value> {
 
 /// Describes the loop's control flow and phis.
 pub fn describe(unit: &Unit, subject: Loop, blocks: Vec<Block>, live: &FxHashSet<Value>) -> Result<Body, Refusal> {
-    if live.len() > MOST_INSTRUCTIONS {
+    let edges: usize = blocks.iter().map(|block| block.terminator().successors().count()).sum();
+    if live.len() > MOST_INSTRUCTIONS || edges > MOST_EDGES {
         return Err(Refusal::TooComplex);
     }
     let latch = subject.latch().ok_or(Refusal::ControlFlow)?;

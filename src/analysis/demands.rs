@@ -7,8 +7,8 @@ use super::{Refusal, Strategy};
 use crate::expr::{Graph, Id, Order, Outcomes};
 use crate::target::Target;
 
-/// The most pairs of accesses that are tested for overlap.
-const MOST_OVERLAP_TESTS: usize = 24;
+/// The most bounds and pairs of spans that are tested at run time.
+const MOST_TESTS: usize = 24;
 
 /// A test for the first iteration that may not run whole, which reads one array only.
 #[derive(Clone, Copy)]
@@ -30,7 +30,13 @@ pub struct Demands {
 }
 
 /// Works out the demands of `strategy`, which takes `regular` for granted.
-pub fn of(graph: &mut Graph, model: &Model, strategy: &Strategy, regular: &[(Id, bool)], target: &Target) -> Result<Demands, Refusal> {
+pub fn of(
+    graph: &mut Graph,
+    model: &Model,
+    strategy: &Strategy,
+    regular: &[(Id, bool)],
+    target: &Target,
+) -> Result<Demands, Refusal> {
     let mut roots: Vec<Id> = strategy.widened(model).chain(model.fills.iter().map(|fill| fill.0)).collect();
     roots.extend(model.limits.iter().chain(&model.bounds).flat_map(|bound| [bound.counter, bound.limit]));
     roots.extend(model.lags.iter().filter_map(|lag| graph.as_load(lag.1)));
@@ -77,17 +83,18 @@ pub fn of(graph: &mut Graph, model: &Model, strategy: &Strategy, regular: &[(Id,
     // An iteration that stores twice may restore what it found, and so be quiet with a load in between.
     let restores = model.writes.iter().any(|write| write.instructions.len() > model.unroll as usize);
     let mut apart = Vec::new();
-    if is_scan || is_trimmed || probe.is_some() || is_reloaded || restores || !model.fills.is_empty() || model.has_echo {
+    if is_scan || is_trimmed || probe.is_some() || is_reloaded || restores || !model.fills.is_empty() || model.has_echo
+    {
         let reads: Vec<&Access> =
             model.reads.iter().filter(|read| is_scan || model.has_echo || needs.nodes.contains(&read.value)).collect();
         apart = pairs_to_test(graph, model, &reads)?;
-        if apart.len() > MOST_OVERLAP_TESTS {
-            return Err(Refusal::TooComplex);
-        }
         roots.extend(apart.iter().flat_map(|(first, second)| [first.address, second.address]));
         needs = available.gather(graph, roots)?;
     }
     let limits = wrap_limits(graph, model)?;
+    if apart.len() + model.bounds.len() + model.limits.len() + limits.len() > MOST_TESTS {
+        return Err(Refusal::TooComplex);
+    }
     needs.nodes.extend(limits.iter().flat_map(|limit| [limit.counter, limit.limit]));
     Ok(Demands { limits, needs, apart, speculates, probe, skips_inactive })
 }
@@ -101,7 +108,9 @@ fn probe(graph: &mut Graph, model: &Model, strategy: &Strategy) -> Result<Probe,
     };
     let stateless = (graph.states(exits) == 0 && !model.reads_while_regular).then_some(exits);
     let with_one_array = |stop: Id| {
-        let [stream] = Availability { model, banned: Vec::new() }.gather(graph, [stop]).ok()?.streams[..] else { return None };
+        let [stream] = Availability { model, banned: Vec::new() }.gather(graph, [stop]).ok()?.streams[..] else {
+            return None;
+        };
         let is_aligned = stream.alignment >= graph.ty(stream.value).bytes();
         let is_sure = stream.guard == Graph::TRUE && !stream.follows_exit;
         (is_aligned && is_sure && !stream.has_gaps(graph)).then_some(Probe { stop, stream })

@@ -4,9 +4,9 @@ use super::body::{is_annotation, is_min_or_max};
 use super::model::{Access, Body, Change, Home, Model};
 use super::rounding::{self, Pin};
 use super::{Refusal, paths::Paths};
-use crate::target::Target;
 use crate::expr::{Extreme, Graph, Id, Op, Order, Outcomes, States};
 use crate::llvm::{Block, Opcode, Type, Value};
+use crate::target::Target;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 struct Lifter<'g, 'a> {
@@ -27,11 +27,26 @@ struct Lifter<'g, 'a> {
 
 /// Models the `live` instructions. The refusal beside the model names something in the loop that rules a rewrite
 /// out; the model is then only good for telling whether the loop is a candidate.
-pub fn lift(graph: &mut Graph, body: &Body, live: &FxHashSet<Value>, target: Option<Target>) -> Result<(Model, Option<Refusal>), Refusal> {
+pub fn lift(
+    graph: &mut Graph,
+    body: &Body,
+    live: &FxHashSet<Value>,
+    target: Option<Target>,
+) -> Result<(Model, Option<Refusal>), Refusal> {
     let model = Model { unroll: 1, ..Model::default() };
     let (paths, values, unsettled) = Default::default();
-    let mut lifter =
-        Lifter { graph, body, model, paths, values, here: Graph::TRUE, exited: Graph::FALSE, obstacle: None, target, unsettled };
+    let mut lifter = Lifter {
+        graph,
+        body,
+        model,
+        paths,
+        values,
+        here: Graph::TRUE,
+        exited: Graph::FALSE,
+        obstacle: None,
+        target,
+        unsettled,
+    };
     // An edge from a computed jump cannot be split, so such a loop cannot get a preheader.
     let is_plain = |block: Block| {
         block.terminator().is(Opcode::LLVMBr)
@@ -233,7 +248,10 @@ impl Lifter<'_, '_> {
     fn is_unsettled(&self, instruction: Value) -> bool {
         let is_signless = instruction.is(Opcode::LLVMICmp) && instruction.has_same_sign();
         let is_tag = instruction.ty().is_bool() && instruction.is_unsigned_exact();
-        instruction.creates_poison() || is_signless || is_tag || instruction.operands().any(|operand| self.unsettled.contains(&operand))
+        instruction.creates_poison()
+            || is_signless
+            || is_tag
+            || instruction.operands().any(|operand| self.unsettled.contains(&operand))
     }
 
     fn lift_phi(&mut self, phi: Value, edges: &[(Block, Id)]) -> Option<Id> {
@@ -287,11 +305,16 @@ impl Lifter<'_, '_> {
             return Some(self.graph.compare(Order::Either, Outcomes::EQUAL, operands[0], one));
         }
         let pin = self.target.and_then(|target| Pin::of(instruction, &target));
-        let result = self.graph.apply(if pin == Some(Pin::Fused) { rounding::FUSED } else { op }, instruction.ty(), &operands);
+        let result =
+            self.graph.apply(if pin == Some(Pin::Fused) { rounding::FUSED } else { op }, instruction.ty(), &operands);
         if rounding::is_loose(self.graph.unit, instruction, op) {
             self.graph.loosely_rounded.insert(result);
         }
-        Some(if pin == Some(Pin::Fenced) { self.graph.apply(rounding::FENCE, instruction.ty(), &[result]) } else { result })
+        Some(if pin == Some(Pin::Fenced) {
+            self.graph.apply(rounding::FENCE, instruction.ty(), &[result])
+        } else {
+            result
+        })
     }
 
     /// The C library's square root is the instruction, but for setting `errno` on a negative argument.

@@ -79,11 +79,15 @@ fn is_plain_reduction(graph: &Graph, body: &Body, model: &Model) -> bool {
     let is_finite_math = is_set("no-nans-fp-math") && is_set("no-signed-zeros-fp-math");
     let is_float_pick = |value: Value| {
         let compare = Some(value).filter(|value| value.is(Opcode::LLVMSelect)).map(|select| select.operand(0));
-        let picks = compare.is_some_and(|compare| compare.is(Opcode::LLVMFCmp) && compare.operands().all(|side| value.operands().any(|arm| arm == side)));
+        let picks = compare.is_some_and(|compare| {
+            compare.is(Opcode::LLVMFCmp) && compare.operands().all(|side| value.operands().any(|arm| arm == side))
+        });
         picks && (is_finite_math || value.fast_math().ignores_nan_and_zero_sign)
     };
     let reduces = |change: &model::Change| {
-        let Home::Phi(phi) = change.home else { return false };
+        let (Home::Phi(phi), true) = (change.home, graph.states(change.after) == graph.states(change.before)) else {
+            return false;
+        };
         let is_link = |value: Value| body::is_min_or_max(value) || is_float_pick(value);
         let in_loop = phi.users().filter(|&user| graph.subject.defines(user));
         phi.incoming_from(body.latch).is_some_and(|next| next.opcode().is_some() && is_link(next)) && { in_loop }.all(
@@ -137,7 +141,8 @@ fn choose(mut graph: Graph, mut body: Body, mut model: Model, target: Target) ->
         let regular = scan.regular().collect();
         complete(Strategy::Scan(scan), regular, model, &mut graph).ok()
     });
-    let (strategy, regular, mut model, Demands { limits, needs, apart, speculates, probe, skips_inactive }) = match scan {
+    let (strategy, regular, mut model, Demands { limits, needs, apart, speculates, probe, skips_inactive }) = match scan
+    {
         Some(scan) => scan,
         None => {
             refine::assume_loading(&mut graph, &mut model)?;
@@ -148,5 +153,18 @@ fn choose(mut graph: Graph, mut body: Body, mut model: Model, target: Target) ->
     model.limits.extend(limits);
     let lead = if let Strategy::Screen(loud) = strategy { scan::derive_lead(&mut graph, &model, loud) } else { None };
     graph.close_budget();
-    Ok(Selection { target, probe, lead, graph, body, model, strategy, regular, needs, apart, speculates, skips_inactive })
+    Ok(Selection {
+        target,
+        probe,
+        lead,
+        graph,
+        body,
+        model,
+        strategy,
+        regular,
+        needs,
+        apart,
+        speculates,
+        skips_inactive,
+    })
 }

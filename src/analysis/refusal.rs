@@ -58,7 +58,9 @@ pub enum Refusal {
         "its early exit depends on more than one plain array, so it would read past the exit, where AArch64 may have tagged the memory"
     )]
     Tagged,
-    #[error("the key needs an operation that this CPU does faster in scalar code, such as a product of 64-bit integers")]
+    #[error(
+        "the key needs an operation that this CPU does faster in scalar code, such as a product of 64-bit integers"
+    )]
     Unprofitable,
     #[error("the analysis hit an internal error, which is worth reporting: {0}")]
     Internal(String),

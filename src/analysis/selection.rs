@@ -132,8 +132,10 @@ impl Selection<'_> {
     /// Whether a stream is not the first field of its records, and every earlier iteration has loaded it, so that the
     /// fields in front of it can be read too.
     pub fn can_start_records_early(&self) -> bool {
-        let is_steady =
-            self.needs.guards.is_empty() && self.regular.is_empty() && self.model.bounds.is_empty() && !self.reads_past_exit();
+        let is_steady = self.needs.guards.is_empty()
+            && self.regular.is_empty()
+            && self.model.bounds.is_empty()
+            && !self.reads_past_exit();
         let is_reloaded = self.needs.streams.iter().any(|stream| self.graph.as_anchored(stream.address).is_some());
         is_steady && !is_reloaded && self.needs.streams.iter().any(|stream| self.fields_in_front(stream) != 0)
     }
@@ -156,7 +158,8 @@ impl Selection<'_> {
     /// Whether a run must end one iteration early. A vector of records reaches up to the next iteration's first
     /// field, which the iteration after the run may never load.
     pub fn overhangs(&self) -> bool {
-        let next_is_loaded = self.needs.guards.is_empty() && self.probe.is_none() && self.model.last_runs_whole(&self.body);
+        let next_is_loaded =
+            self.needs.guards.is_empty() && self.probe.is_none() && self.model.last_runs_whole(&self.body);
         !self.speculates && !next_is_loaded && self.needs.streams.iter().any(|stream| stream.has_gaps(&self.graph))
     }
 }

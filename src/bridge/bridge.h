@@ -31,6 +31,7 @@ struct ArgvecUnit {
   llvm::Function *Copy = nullptr;
   // The blocks whose address is taken, each with its copy.
   llvm::SmallVector<std::pair<llvm::BasicBlock *, llvm::BasicBlock *>> Addressed = {};
+  llvm::SmallVector<llvm::Function *> Added = {};
   template <class Analysis> typename Analysis::Result &get() { return Analyses.getResult<Analysis>(F); }
 };
 

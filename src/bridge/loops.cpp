@@ -17,7 +17,9 @@ extern "C" {
 void ArgvecLoops(ArgvecUnit *Unit, ArgvecList Out) { Out.extend(Unit->get<LoopAnalysis>().getLoopsInPreorder()); }
 bool ArgvecLoopIsInnermost(Loop *L) { return L->isInnermost(); }
 void ArgvecInnerLoops(Loop *L, ArgvecList Out) { Out.extend(L->getSubLoops()); }
-BasicBlock *ArgvecLoopBlock(Loop *L, size_t Index) { return Index < L->getNumBlocks() ? L->getBlocks()[Index] : nullptr; }
+BasicBlock *ArgvecLoopBlock(Loop *L, size_t Index) {
+  return Index < L->getNumBlocks() ? L->getBlocks()[Index] : nullptr;
+}
 bool ArgvecLoopContains(Loop *L, BasicBlock *Block) { return L->contains(Block); }
 BasicBlock *ArgvecLoopHeader(Loop *L) { return L->getHeader(); }
 BasicBlock *ArgvecLoopLatch(Loop *L) { return L->getLoopLatch(); }

@@ -23,7 +23,9 @@ static void adoptLines(Function &New, DISubprogram &Old) {
   New.setSubprogram(Own);
   Builder.finalizeSubprogram(Own);
   DenseMap<const MDNode *, MDNode *> Moved;
-  auto Move = [&](const DebugLoc &At) { return DebugLoc::replaceInlinedAtSubprogram(At, *Own, New.getContext(), Moved); };
+  auto Move = [&](const DebugLoc &At) {
+    return DebugLoc::replaceInlinedAtSubprogram(At, *Own, New.getContext(), Moved);
+  };
   for (Instruction &I : instructions(New)) {
     I.dropDbgRecords();
     I.setMetadata(LLVMContext::MD_DIAssignID, nullptr);
@@ -39,13 +41,15 @@ static void adoptLines(Function &New, DISubprogram &Old) {
 extern "C" {
 // Returns the call, which goes in front of `Before`. The function has the caller's attributes, and one parameter for
 // each argument.
-CallInst *ArgvecOutline(BasicBlock **Blocks, size_t BlockCount, Value **Arguments, size_t ArgumentCount,
-                        Instruction *Before) {
-  Function &Old = *Before->getFunction();
+CallInst *ArgvecOutline(ArgvecUnit *Unit, BasicBlock **Blocks, size_t BlockCount, Value **Arguments,
+                        size_t ArgumentCount, Instruction *Before) {
+  Function &Old = Unit->F;
   ArrayRef<Value *> Passed(Arguments, ArgumentCount);
   auto Types = map_to_vector(Passed, [](Value *Argument) { return Argument->getType(); });
   Function *New = Function::Create(FunctionType::get(Before->getType(), Types, false), GlobalValue::InternalLinkage,
-                                   Old.getAddressSpace(), Old.getName() + ".argvec", Old.getParent());
+                                   Old.getAddressSpace(), Old.getName() + ".argvec");
+  Old.getParent()->getFunctionList().insertAfter(Old.getIterator(), New);
+  Unit->Added.push_back(New);
   New->addFnAttrs(AttrBuilder(Old.getContext(), Old.getAttributes().getFnAttrs()));
   New->setSection(Old.getSection());
   New->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
@@ -72,12 +76,14 @@ void ArgvecKeepAttributes(Function *F, bool (*Keeps)(ArgvecText Name, bool IsStr
 void ArgvecSetOnlyReads(Function *F) { F->setOnlyReadsMemory(); }
 
 // Deletes the callee too.
-void ArgvecInline(CallInst *Call) {
+void ArgvecInline(ArgvecUnit *Unit, CallInst *Call) {
   Function *Callee = Call->getCalledFunction();
   AttributeFuncs::mergeAttributesForInlining(*Call->getFunction(), *Callee);
   InlineFunctionInfo Info;
-  if (InlineFunction(*Call, Info).isSuccess())
+  if (InlineFunction(*Call, Info).isSuccess()) {
+    erase(Unit->Added, Callee);
     Callee->eraseFromParent();
+  }
 }
 
 bool ArgvecHasCallGraph(ArgvecUnit *Unit) {

@@ -37,21 +37,19 @@ void ArgvecRestoreCopy(ArgvecUnit *Unit) {
   if (!Unit->Copy)
     return;
   Unit->Analyses.clear(F, F.getName());
-  auto Added = make_range(std::next(Unit->Copy->getIterator()), F.getParent()->end());
-  for (Function &Outlined : Added)
-    Outlined.dropAllReferences();
+  for (auto [Own, Copied] : Unit->Addressed)
+    Own->replaceAllUsesWith(Copied);
+  for (Function *Outlined : Unit->Added)
+    Outlined->dropAllReferences();
   for (BasicBlock &Block : F)
     Block.dropAllReferences();
   BasicBlock &Entry = Unit->Copy->getEntryBlock();
   F.splice(F.end(), Unit->Copy);
-  for (auto [Own, Copied] : Unit->Addressed)
-    Own->replaceAllUsesWith(Copied);
   F.erase(F.begin(), Entry.getIterator());
   for (auto [Own, Copied] : zip(F.args(), Unit->Copy->args()))
     Copied.replaceAllUsesWith(&Own);
-  for (Function &Outlined : make_early_inc_range(Added))
-    if (Outlined.use_empty())
-      Outlined.eraseFromParent();
+  for (Function *Outlined : Unit->Added)
+    Outlined->eraseFromParent();
 }
 
 void ArgvecDropCopy(ArgvecUnit *Unit) {

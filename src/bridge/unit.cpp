@@ -23,7 +23,9 @@ static MemoryLocation everythingReachedBy(Instruction *Access) {
 
 static unsigned opcodeOf(LLVMOpcode Opcode) {
   switch (Opcode) {
-#define HANDLE_INST(Number, Name, Class) case LLVM##Name: return Number;
+#define HANDLE_INST(Number, Name, Class)                                                                               \
+  case LLVM##Name:                                                                                                     \
+    return Number;
 #include "llvm/IR/Instruction.def"
   }
   return 0;
@@ -60,8 +62,9 @@ int64_t ArgvecCost(ArgvecUnit *Unit, LLVMOpcode Opcode, Intrinsic::ID Id, Type *
   else if (Instruction::isCast(Own))
     Cost = Target.getCastInstrCost(Own, Result, Operands[0], TargetTransformInfo::CastContextHint::None, Kind);
   else if (Instruction::isBinaryOp(Own))
-    Cost = Target.getArithmeticInstrCost(
-        Own, Result, Kind, {}, Last ? TargetTransformInfo::getOperandInfo(Last) : TargetTransformInfo::OperandValueInfo{});
+    Cost = Target.getArithmeticInstrCost(Own, Result, Kind, {},
+                                         Last ? TargetTransformInfo::getOperandInfo(Last)
+                                              : TargetTransformInfo::OperandValueInfo{});
   // LLVM 19's value is optional.
   return Cost.isValid() ? *std::optional<int64_t>(Cost.getValue()) : -1;
 }

@@ -48,7 +48,10 @@ pub fn span(loads: &[Access]) -> (i64, usize) {
 pub fn scalar(listing: &Listing, instructions: impl IntoIterator<Item = Value>) -> u32 {
     // A constant address is folded into its access.
     let other = |instruction: Value| u32::from(!instruction.is(Opcode::LLVMGetElementPtr));
-    instructions.into_iter().map(|instruction| Typed::of(instruction).map_or(other(instruction), |typed| typed.scalar(listing.unit))).sum()
+    instructions
+        .into_iter()
+        .map(|instruction| Typed::of(instruction).map_or(other(instruction), |typed| typed.scalar(listing.unit)))
+        .sum()
 }
 
 /// The cost of computing `tree` for each of `pieces`.
@@ -66,7 +69,9 @@ pub fn vector(listing: &Listing, target: &Target, tree: &Tree, pieces: &[Range<u
                 if vectors > 4 { PROHIBITIVE } else { vectors as u32 * each }
             }
             Node::Addresses(..) => PROHIBITIVE,
-            Node::Apply { sample, .. } => Typed::of(*sample).map_or(PROHIBITIVE, |typed| typed.vector(listing.unit, target, lanes)),
+            Node::Apply { sample, .. } => {
+                Typed::of(*sample).map_or(PROHIBITIVE, |typed| typed.vector(listing.unit, target, lanes))
+            }
             // The back end hoists the first out of the loop, and makes shuffles of the second.
             Node::Gather(values)
                 if listing.repeats() && values.iter().all(|&value| listing.position(value).is_none()) =>

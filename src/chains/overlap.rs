@@ -90,7 +90,8 @@ pub fn blocker(listing: &Listing, runs: &[Run], moved: &FxHashSet<Value>, end: u
 /// Whether some of `loads` may read what a narrow store has just written, which a wide load cannot take from the store
 /// buffer: earlier in the block, or in the last turn of a loop that loads the same elements again.
 pub fn is_just_stored(listing: &Listing, loads: &[Access]) -> bool {
-    let (start, pointer) = (loads.iter().map(|load| load.position).min().unwrap_or(0), pointer_of(loads[0].instruction));
+    let (start, pointer) =
+        (loads.iter().map(|load| load.position).min().unwrap_or(0), pointer_of(loads[0].instruction));
     let earlier = listing.accesses[..listing.accesses.partition_point(|&position| position < start)].iter().rev();
     let earlier = earlier.take(STORES_IN_FLIGHT).map(|&position| listing.instructions[position]);
     let root = listing.unit.strip_offset(pointer).0;
@@ -98,7 +99,9 @@ pub fn is_just_stored(listing: &Listing, loads: &[Access]) -> bool {
     let last_turn = around.into_iter().flat_map(|around| narrow_stores(around, pointer));
     let is_hit = |store: Value, may_be: bool| {
         let place = listing.place(pointer_of(store));
-        let hits = |load: &Access| (load.start()..load.end()).contains(&place.offset) && i64::from(store.operand(0).ty().bytes()) <= load.bytes;
+        let hits = |load: &Access| {
+            (load.start()..load.end()).contains(&place.offset) && i64::from(store.operand(0).ty().bytes()) <= load.bytes
+        };
         if place.base == loads[0].place.base { loads.iter().any(hits) } else { may_be }
     };
     let is_narrow = |store: &Value| store.is(Opcode::LLVMStore) && store.operand(0).ty().lanes().is_none();

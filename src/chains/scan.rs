@@ -206,7 +206,8 @@ fn plan(site: &Site, ladder: &mut Ladder) -> Result<(Scan, usize), Refusal> {
     }
     scan.late = late;
     // With one user less, a product may be fused into a sum elsewhere.
-    let is_shared_product = |&member: &Value| rounding::is_shared_product(listing.unit, member, |user| !copied.contains(&user));
+    let is_shared_product =
+        |&member: &Value| rounding::is_shared_product(listing.unit, member, |user| !copied.contains(&user));
     if scan.trees().any(|tree| tree.is_loose) || members.iter().any(is_shared_product) {
         return Err(Refusal::Rounding);
     }

@@ -36,7 +36,8 @@ pub fn emit(ahead: &Ahead, replay: &Replay, run: Run) {
             }
             flow.set(position, flow.plus(at, size));
             flow.below(flow.get(position), run.to)
-        }).align_loop(64);
+        })
+        .align_loop(64);
         for (sum, total) in model.sums.iter().zip(totals) {
             let (state, added) =
                 (replay.state(sum.phi), flow.intrinsic("llvm.vector.reduce.add", sum.phi.ty(), &[flow.get(total)]));

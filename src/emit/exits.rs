@@ -47,14 +47,22 @@ impl Exits {
 
     fn pack(&self, flow: &Flow, number: usize, result: impl Fn(Value) -> Value) -> Value {
         let number = (self.edges.len() > 1).then(|| flow.word.int(32).constant(number as u64));
-        flow.pack(&self.results.iter().copied().map(result).chain(number).collect::<Vec<_>>())
+        // x86 would return a third float on the x87 stack, which quiets a NaN. With more fields, all go through memory.
+        let types = || self.results.iter().map(|result| result.ty()).filter(|ty| !ty.is_int() && !ty.is_pointer());
+        let is_risky = types().count() > 2 || types().any(|ty| ty.bits() == 0);
+        let padding = is_risky.then(|| flow.word.structure(&[flow.word; 4]).poison());
+        flow.pack(&self.results.iter().copied().map(result).chain(number).chain(padding).collect::<Vec<_>>())
     }
 
     /// In the long path: returns as a copy of the body leaves by `edge`.
     pub fn leave(&self, flow: &Flow, edge: Edge, copy_of: impl Fn(Value) -> Value) {
         let number = self.edges.iter().position(|&known| known == edge).expect("every exit is listed");
         let is_handed_on = |result: Value| edge.values().any(|(_, value)| value == result);
-        flow.ret(self.pack(flow, number, |result| if is_handed_on(result) { copy_of(result) } else { result.ty().poison() }));
+        flow.ret(self.pack(
+            flow,
+            number,
+            |result| if is_handed_on(result) { copy_of(result) } else { result.ty().poison() },
+        ));
     }
 
     /// In the caller: takes the exit that the long path names. Returns what stands for the call.

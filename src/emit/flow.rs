@@ -49,7 +49,14 @@ impl Flow {
     fn starting_in(block: Block, anchor: Block, location: Option<Location>) -> Self {
         let [builder, slots] = [location, None].map(|location| Builder::before(anchor.terminator(), location));
         builder.move_to_end(block);
-        Self { builder, slots, anchor, vars: RefCell::default(), blocks: RefCell::new(vec![block]), open: Cell::new(true) }
+        Self {
+            builder,
+            slots,
+            anchor,
+            vars: RefCell::default(),
+            blocks: RefCell::new(vec![block]),
+            open: Cell::new(true),
+        }
     }
 
     /// Declares a variable.

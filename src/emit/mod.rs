@@ -108,7 +108,8 @@ pub fn all(unit: &Unit, stage: Stage, loops: Vec<Prepared>) {
 fn extend_lifetimes(blocks: &[Block]) {
     let is_marker = |value: &Value| value.intrinsic().is_some_and(|name| name.starts_with("llvm.lifetime."));
     let marked = |marker: Value| marker.operands().last();
-    let slots: HashSet<Value> = blocks.iter().flat_map(|block| block.instructions()).filter(is_marker).filter_map(marked).collect();
+    let slots: HashSet<Value> =
+        blocks.iter().flat_map(|block| block.instructions()).filter(is_marker).filter_map(marked).collect();
     // A slot that was optimized away leaves poison, whose users are not listed.
     let own = blocks.iter().flat_map(|block| block.instructions());
     let others = slots.into_iter().filter(|slot| slot.opcode().is_some()).flat_map(Value::users);

@@ -12,7 +12,9 @@ use crate::plan::Plan;
 
 /// The iteration to replay among the first `count`, or -1. The plan has a pair for that many.
 pub fn winner(whole: &Ahead, replay: &Replay, count: Value) -> Value {
-    let (flow, Strategy::Scan(scan)) = (whole.flow, &whole.selection.strategy) else { unreachable!("a screen has no pairs") };
+    let (flow, Strategy::Scan(scan)) = (whole.flow, &whole.selection.strategy) else {
+        unreachable!("a screen has no pairs")
+    };
     let (winner, found) = (flow.var("winner", flow.number(-1)), flow.label("paired"));
     for size in whole.plan.pairs() {
         let fits = flow.below(count, flow.number((2 * size + 1).into()));
@@ -35,7 +37,15 @@ pub fn winner(whole: &Ahead, replay: &Replay, count: Value) -> Value {
 }
 
 /// The winner in two halves, of which the other starts at `second`.
-fn search(ahead: &Ahead, contest: &Contest, keys: Keys, halves: [Vectors; 2], best: Value, second: Value, count: Value) -> Value {
+fn search(
+    ahead: &Ahead,
+    contest: &Contest,
+    keys: Keys,
+    halves: [Vectors; 2],
+    best: Value,
+    second: Value,
+    count: Value,
+) -> Value {
     let flow = ahead.flow;
     let mut masks = halves.map(|mut half| half.bits(ahead, &|lanes| keys.equal(ahead, lanes, best)));
     if ahead.descends {

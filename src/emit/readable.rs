@@ -28,7 +28,8 @@ fn rising_address(ahead: &Ahead, stream: &Stream, at: Value) -> Value {
 pub fn within_pages(ahead: &Ahead, guard: Id, from: Value, length: Value) -> Value {
     let flow = ahead.flow;
     let within = |length: Value, stream: &Stream| {
-        let (first, last_byte) = (rising_address(ahead, stream, from), i64::from(ahead.graph.ty(stream.value).bytes()) - 1);
+        let (first, last_byte) =
+            (rising_address(ahead, stream, from), i64::from(ahead.graph.ty(stream.value).bytes()) - 1);
         let read = if stream.follows_exit { flow.plus(first, last_byte - stream.step.abs()) } else { first };
         let page_end = flow.plus(flow.or(read, flow.number((PAGE - 1).into())), 1);
         flow.min(length, flow.divide(flow.excess(page_end, first), stream.step.unsigned_abs()))
@@ -42,7 +43,8 @@ pub fn before_stop(whole: &Ahead, Probe { stop, stream }: Probe, from: Value, le
     let (flow, bytes) = (whole.flow, stream.step.unsigned_abs() as u32);
     let plan = Plan { lanes: TAG_GRANULE / bytes, ..*whole.plan };
     let ahead = whole.resized(&plan);
-    let skew = flow.divide(flow.and(rising_address(&ahead, &stream, from), flow.number((TAG_GRANULE - 1).into())), bytes);
+    let skew =
+        flow.divide(flow.and(rising_address(&ahead, &stream, from), flow.number((TAG_GRANULE - 1).into())), bytes);
     let to = flow.add(from, flow.min(length, flow.number((MOST_PROBED * plan.lanes).into())));
     let (at, end, done) = (flow.var("at", flow.sub(from, skew)), flow.var("end", to), flow.label("probed"));
     let begun = flow.var("begun", ahead.lanes_from(skew));

@@ -44,8 +44,15 @@ impl Copy {
 
 impl<'e> Replay<'e> {
     /// Starts with a value for each carried phi.
-    pub fn new(flow: &'e Flow, selection: &'e Selection, expanded: &'e Expanded, values: &[Value], exits: Option<&'e Exits>) -> Self {
-        let states = selection.body.carried.iter().zip(values).map(|(&phi, &value)| (phi, flow.var("state", value))).collect();
+    pub fn new(
+        flow: &'e Flow,
+        selection: &'e Selection,
+        expanded: &'e Expanded,
+        values: &[Value],
+        exits: Option<&'e Exits>,
+    ) -> Self {
+        let states =
+            selection.body.carried.iter().zip(values).map(|(&phi, &value)| (phi, flow.var("state", value))).collect();
         let witnessed = selection.needs.scalars.iter().filter(|scalar| scalar.needs_witness);
         let witnesses =
             witnessed.map(|scalar| (scalar.value, flow.var("witness", flow.word.pointer().zero()))).collect();

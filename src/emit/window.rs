@@ -106,7 +106,16 @@ fn load_state(driver: &Driver, ahead: &mut Ahead) {
         // LLVM would push the freeze into the stretch, and pair up floats there that it sees broadcast. Both are slower.
         let (value, register) = (flow.get(driver.replay.state(phi)), ahead.plan.target.family.vector_register);
         let is_plain = (1..=64).contains(&phi.ty().bits()) && phi.ty().lanes().is_none();
-        ahead.define(state, if phi.ty().is_float() { flow.launder_in(value, register) } else if is_plain { flow.launder(value) } else { value });
+        ahead.define(
+            state,
+            if phi.ty().is_float() {
+                flow.launder_in(value, register)
+            } else if is_plain {
+                flow.launder(value)
+            } else {
+                value
+            },
+        );
     }
     require_regular(ahead, false);
     for read in selection.needs.scalars.iter().filter_map(|scalar| selection.model.read(scalar.value)) {

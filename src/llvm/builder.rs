@@ -172,7 +172,11 @@ impl Builder {
     pub fn launder(&self, value: Value) -> Value {
         // No call is taken to return the address of a global that is not passed around.
         let hidden = self.launder_in(self.resize(value, self.word), 'r');
-        if value.ty().is_pointer() { self.cast(Opcode::LLVMIntToPtr, hidden, value.ty()) } else { self.resize(hidden, value.ty()) }
+        if value.ty().is_pointer() {
+            self.cast(Opcode::LLVMIntToPtr, hidden, value.ty())
+        } else {
+            self.resize(hidden, value.ty())
+        }
     }
 
     /// The same for a value that fills a register of the class that `asm` knows by `letter`.
@@ -266,7 +270,9 @@ impl Builder {
     /// A struct of `values`.
     pub fn pack(&self, values: &[Value]) -> Value {
         let ty = self.word.structure(&values.iter().map(|value| value.ty()).collect::<Vec<_>>());
-        let insert = |all: Value, (value, index): (&Value, u32)| Value(unsafe { LLVMBuildInsertValue(self.raw, all.0, value.0, index, UNNAMED) });
+        let insert = |all: Value, (value, index): (&Value, u32)| {
+            Value(unsafe { LLVMBuildInsertValue(self.raw, all.0, value.0, index, UNNAMED) })
+        };
         values.iter().zip(0..).fold(ty.poison(), insert)
     }
 

@@ -5,11 +5,17 @@ use super::{Block, Builder, Opcode, Stage, Unit, Value};
 use inkwell::llvm_sys::core::*;
 
 unsafe extern "C" {
-    fn ArgvecOutline(blocks: *const Block, count: usize, arguments: *const Value, passed: usize, before: Value)
-    -> Value;
+    fn ArgvecOutline(
+        unit: &Unit,
+        blocks: *const Block,
+        count: usize,
+        arguments: *const Value,
+        passed: usize,
+        before: Value,
+    ) -> Value;
     fn ArgvecKeepAttributes(function: Value, keeps: extern "C" fn(Text, bool) -> bool);
     fn ArgvecSetOnlyReads(function: Value);
-    fn ArgvecInline(call: Value);
+    fn ArgvecInline(unit: &Unit, call: Value);
     fn ArgvecHasCallGraph(unit: &Unit) -> bool;
     fn ArgvecHasFunclets(unit: &Unit) -> bool;
 }
@@ -95,16 +101,29 @@ impl Unit {
         let writes = region.instructions().any(is_store);
         // LLVM may have noted that the address of some global is never passed on, and trusts that for pointers only.
         let builder = Builder::before(region.result, region.result.location());
-        let pass = |&input: &Value| if writes && input.ty().is_pointer() { builder.resize(input, builder.word) } else { input };
+        let pass = |&input: &Value| {
+            if writes && input.ty().is_pointer() { builder.resize(input, builder.word) } else { input }
+        };
         let arguments: Vec<Value> = inputs.iter().map(pass).collect();
         let call = unsafe {
-            ArgvecOutline(region.blocks.as_ptr(), region.blocks.len(), arguments.as_ptr(), inputs.len(), region.result)
+            ArgvecOutline(
+                self,
+                region.blocks.as_ptr(),
+                region.blocks.len(),
+                arguments.as_ptr(),
+                inputs.len(),
+                region.result,
+            )
         };
         let function = call.callee().expect("the call is direct");
         let entry = Builder::before(region.blocks[0].instructions().next().expect("a block is not empty"), None);
         for (&input, index) in inputs.iter().zip(0..) {
             let parameter = Value(unsafe { LLVMGetParam(function.0, index) });
-            let own = if parameter.ty() == input.ty() { parameter } else { entry.cast(Opcode::LLVMIntToPtr, parameter, input.ty()) };
+            let own = if parameter.ty() == input.ty() {
+                parameter
+            } else {
+                entry.cast(Opcode::LLVMIntToPtr, parameter, input.ty())
+            };
             region.instructions().for_each(|user| user.replace_operand(input, own));
         }
         region.result.replace_with(call);
@@ -121,7 +140,7 @@ impl Unit {
             function.set_string_attribute("min-legal-vector-width", &region.vector_bits.to_string());
         }
         if !stays_apart {
-            unsafe { ArgvecInline(call) };
+            unsafe { ArgvecInline(self, call) };
         }
     }
 }

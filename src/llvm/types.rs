@@ -83,7 +83,14 @@ impl Type {
 
     /// A struct in this type's context.
     pub fn structure(self, fields: &[Self]) -> Self {
-        Self(unsafe { LLVMStructTypeInContext(LLVMGetTypeContext(self.0), fields.as_ptr().cast_mut().cast(), fields.len() as u32, 0) })
+        Self(unsafe {
+            LLVMStructTypeInContext(
+                LLVMGetTypeContext(self.0),
+                fields.as_ptr().cast_mut().cast(),
+                fields.len() as u32,
+                0,
+            )
+        })
     }
 
     /// The pointer type in this type's context.

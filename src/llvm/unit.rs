@@ -11,7 +11,15 @@ unsafe extern "C" {
     fn ArgvecHasScalableVectors(unit: &Unit) -> bool;
     fn ArgvecSubtargetHas(unit: &Unit, feature: Text) -> bool;
     fn ArgvecFusionMode(unit: &Unit) -> Fusion;
-    fn ArgvecCost(unit: &Unit, opcode: Opcode, id: u32, result: Type, operands: *const Type, count: usize, last: LLVMValueRef) -> i64;
+    fn ArgvecCost(
+        unit: &Unit,
+        opcode: Opcode,
+        id: u32,
+        result: Type,
+        operands: *const Type,
+        count: usize,
+        last: LLVMValueRef,
+    ) -> i64;
     fn ArgvecNeverOverlap(unit: &Unit, first: Value, second: Value) -> bool;
     fn ArgvecIsCold(unit: &Unit, block: Block) -> bool;
     fn ArgvecLibraryCallee<'a>(unit: &'a Unit, call: Value) -> Text<'a>;
@@ -88,11 +96,19 @@ impl Unit {
     /// LLVM's estimate of the reciprocal throughput of an intrinsic.
     pub fn intrinsic_cost(&self, name: &str, result: Type, operands: &[Type]) -> Option<u32> {
         let (id, none) = (intrinsic_id(name), ptr::null_mut());
-        unsafe { ArgvecCost(self, Opcode::LLVMCall, id, result, operands.as_ptr(), operands.len(), none) }.try_into().ok()
+        unsafe { ArgvecCost(self, Opcode::LLVMCall, id, result, operands.as_ptr(), operands.len(), none) }
+            .try_into()
+            .ok()
     }
 
     /// The same for a cast or an operator, whose last operand may be a `constant`.
-    pub fn instruction_cost(&self, opcode: Opcode, result: Type, operand: Type, constant: Option<Value>) -> Option<u32> {
+    pub fn instruction_cost(
+        &self,
+        opcode: Opcode,
+        result: Type,
+        operand: Type,
+        constant: Option<Value>,
+    ) -> Option<u32> {
         let constant = constant.map_or(ptr::null_mut(), |constant| constant.0);
         unsafe { ArgvecCost(self, opcode, 0, result, &operand, 1, constant) }.try_into().ok()
     }

@@ -288,7 +288,10 @@ impl Value {
 
     /// Makes an instruction use `new` wherever it uses `old`.
     pub fn replace_operand(self, old: Self, new: Self) {
-        self.operands().zip(0..).filter(|&(operand, _)| operand == old).for_each(|(_, index)| self.set_operand(index, new));
+        self.operands()
+            .zip(0..)
+            .filter(|&(operand, _)| operand == old)
+            .for_each(|(_, index)| self.set_operand(index, new));
     }
 
     /// Replaces one target of a terminator. Phis are not updated.

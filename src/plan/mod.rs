@@ -94,7 +94,8 @@ impl GuardWalk {
         let lanes = (target.vector_bits / shape.guard_bits.next_power_of_two()).min(32).max(key_lanes);
         // Branches that are hard to predict make scalar code dearer than its instructions, so half the density will do.
         let wasted = shape.vector_cost.saturating_sub(INACTIVE_COST * key_lanes);
-        let fewest_active = (lanes * wasted).div_ceil(2 * key_lanes * (shape.scalar_cost + INACTIVE_COST)).min(lanes / 4);
+        let fewest_active =
+            (lanes * wasted).div_ceil(2 * key_lanes * (shape.scalar_cost + INACTIVE_COST)).min(lanes / 4);
         // The walk ends up to two vectors behind the last that it accepts.
         let in_a_page = (PAGE / shape.guarded_step.max(1)).saturating_sub(2 * lanes + shape.unroll);
         let longest_gap = if wasted == 0 { in_a_page } else { in_a_page.min(4 * lanes) };
@@ -131,7 +132,7 @@ impl Plan {
             return Err(Refusal::Unprofitable);
         }
         let lanes = target.vector_bits / shape.widest_bits.next_power_of_two();
-        if shape.vector_cost > lanes * (shape.scalar_cost + INACTIVE_COST) {
+        if shape.vector_cost > 2 * lanes * (shape.scalar_cost + INACTIVE_COST) {
             return Err(Refusal::Unprofitable);
         }
         let guard_walk = GuardWalk::new(shape, target, lanes);

@@ -91,18 +91,32 @@ impl Shape {
         let extra_loads = needs.streams.iter().map(|stream| fields(stream) - 1).max().unwrap_or(0);
         let strided = needs.streams.iter().filter(|stream| stream.has_gaps(graph));
         let record_bytes = strided.map(|stream| stream.step.unsigned_abs() as u32).max().unwrap_or(0);
-        let widest_bits = keys.chain(needs.streams.iter().map(|stream| stream.value)).map(|id| graph.ty(id).bits()).fold(8, u32::max);
+        let widest_bits =
+            keys.chain(needs.streams.iter().map(|stream| stream.value)).map(|id| graph.ty(id).bits()).fold(8, u32::max);
         let (target, unit) = (&selection.target, graph.unit);
         let lanes = target.vector_bits / widest_bits.next_power_of_two();
-        let operations: Vec<Typed> = tested.iter().filter(|&&id| graph.moves(id)).filter_map(|&id| typed(graph, id)).collect();
+        let operations: Vec<Typed> =
+            tested.iter().filter(|&&id| graph.moves(id)).filter_map(|&id| typed(graph, id)).collect();
         let guarded = needs.streams.iter().filter(|stream| stream.guard != Graph::TRUE);
         let guards = graph.cone_where(needs.guards.iter().copied(), |id| graph.as_load(id).is_none());
         Self {
-            scalar_cost: operations.iter().map(|operation| operation.scalar(unit)).sum::<u32>() + needs.streams.len() as u32,
-            vector_cost: operations.iter().map(|operation| operation.vector(unit, target, lanes)).fold(needs.streams.len() as u32 + 3 * extra_loads, u32::saturating_add),
-            guard_bits: guards.into_iter().filter(|&id| graph.moves(id)).map(|id| graph.ty(id).bits().max(8)).max().unwrap_or(0),
+            scalar_cost: operations.iter().map(|operation| operation.scalar(unit)).sum::<u32>()
+                + needs.streams.len() as u32,
+            vector_cost: operations
+                .iter()
+                .map(|operation| operation.vector(unit, target, lanes))
+                .fold(needs.streams.len() as u32 + 3 * extra_loads, u32::saturating_add),
+            guard_bits: guards
+                .into_iter()
+                .filter(|&id| graph.moves(id))
+                .map(|id| graph.ty(id).bits().max(8))
+                .max()
+                .unwrap_or(0),
             guarded_step: guarded.map(|stream| stream.step.unsigned_abs() as u32).max().unwrap_or(0),
-            scalar_size: blocks.iter().map(|block| block.instructions().count() + block.terminator().successors().count()).sum::<usize>() as u32
+            scalar_size: blocks
+                .iter()
+                .map(|block| block.instructions().count() + block.terminator().successors().count())
+                .sum::<usize>() as u32
                 + 4 * selection.apart.len() as u32,
             widest_bits,
             has_byte_keys: (contests.iter().chain(selection.lead.iter().flat_map(|lead| &lead.contests)))
@@ -142,9 +156,17 @@ fn is_just_stored(Selection { graph, model, .. }: &Selection, stream: &Stream) -
 
 fn typed(graph: &Graph, id: Id) -> Option<Typed> {
     let (op, operands) = graph.applied(id)?;
+    // Both targets multiply halves into a whole in one instruction, which LLVM's estimate for the types leaves out.
+    let is_half = |&factor: &Id| 2 * graph.ty(graph.narrowest(factor, Order::Either).0).bits() <= graph.ty(id).bits();
+    let op = if op == Op::Mul && operands.iter().all(is_half) { Op::Add } else { op };
     let last = operands[operands.len() - 1];
     let constant = graph.as_constant(last).map(|bits| graph.ty(last).constant(bits));
-    Some(Typed { op, result: graph.ty(id), operands: operands.iter().map(|&operand| graph.ty(operand)).collect(), constant })
+    Some(Typed {
+        op,
+        result: graph.ty(id),
+        operands: operands.iter().map(|&operand| graph.ty(operand)).collect(),
+        constant,
+    })
 }
 
 /// Whether `id` is an operation on 64-bit integers that takes many vector instructions but one scalar one.

@@ -55,6 +55,7 @@ pub fn narrowest_pair(shape: Shape) -> u32 {
 pub fn widest_pair(shape: Shape, target: Target, lanes: u32) -> u32 {
     let has_min = shape.is_float || target.has_min(shape.widest_bits.next_power_of_two());
     let starts_at_once = shape.is_counted && !shape.needs_first_turn && shape.unroll == 1;
-    let has_pairs = shape.is_plain && !shape.is_just_stored && has_min && starts_at_once && shape.bytes <= WIDEST_PAIR_BYTES;
+    let has_pairs =
+        shape.is_plain && !shape.is_just_stored && has_min && starts_at_once && shape.bytes <= WIDEST_PAIR_BYTES;
     if has_pairs { (4 * lanes).min(if lanes < 16 { 16 } else { 32 }) } else { 0 }
 }

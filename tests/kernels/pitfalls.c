@@ -132,6 +132,16 @@ KERNEL either_column(const float *a, const float *b, long n) {
   return at;
 }
 
+// Three floats leave the long path, and none may be quieted on the way.
+KERNEL three_payloads(const int *a, const float *b, long n, float *out) {
+  int best = 1 << 30;
+  float x = 0, y = 0, z = 0;
+  for (long i = 0; i < n; i++)
+    if (a[i] < best) best = a[i], x = b[i], y = b[i + 1], z = b[i + 2];
+  out[0] = x, out[2] = y, out[4] = z;
+  return 0;
+}
+
 enum { PAGE = 1 << 16, COUNT = PAGE / sizeof(int) };
 
 // A page of 100s in front of one that cannot be read.
@@ -174,6 +184,9 @@ int main(int count, char **words) {
   for (int i = 0; i < 500; i++) columns[0][i] = columns[1][i] = 100;
   columns[0][300] = __builtin_nansf(""), columns[1][300] = 1;
   assert(either_column(columns[0], columns[1], 500 * count) == 601);
+  a = hundreds(), a[300] = 1, columns[0][301] = columns[0][302] = __builtin_nansf("");
+  three_payloads(a, columns[0], 400 * count, columns[1]);
+  for (int i = 0; i < 3; i++) assert(!memcmp(&columns[1][2 * i], &columns[0][300], sizeof(float)));
 
   a = hundreds() + COUNT - 10, a[9] = 0;
   assert(until_perfect(a, 1000 * count) == 9);
