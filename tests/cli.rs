@@ -48,6 +48,30 @@ fn rewrite_keeps_links_and_permissions() {
 }
 
 #[test]
+fn rewrite_follows_dangling_links() {
+    project().ok("mkdir far; ln -s far/next.bc link.bc; ln -s real.bc far/next.bc; argvec rewrite in.ll -o link.bc
+        test -L link.bc; test -L far/next.bc; llvm-dis far/real.bc");
+}
+
+#[test]
+fn chains_do_not_drown_loops() {
+    let shell = project();
+    shell.ok(
+        r#"for i in {1..12}; do echo "void set$i(char *p) { p[0] = $i, p[1] = 2, p[2] = 3, p[3] = 4; }"; done >many.c
+        cat quietest.c >>many.c"#,
+    );
+    let explain = "argvec explain many.c --cpu $CPU";
+    let listing = shell.ok(&format!("{explain} -- -O1")).stdout;
+    assert!(listing.starts_with("many.c:21: quietest: loop"), "{listing}");
+    assert!(
+        listing.ends_with("10 of 12 chains are listed; --chains lists all\n13 rewritten, 0 refused\n"),
+        "{listing}"
+    );
+    assert_eq!(listing.matches("chain rewritten").count(), 10);
+    assert_eq!(shell.ok(&format!("{explain} --chains -- -O1")).stdout.matches("chain rewritten").count(), 12);
+}
+
+#[test]
 fn options_replace_the_modules_target() {
     let shell = project();
     assert_eq!(finding(&shell, "in.ll")["lanes"], 16);

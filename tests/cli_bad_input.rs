@@ -154,11 +154,45 @@ fn failed_writes_damage_nothing() {
     let before = listing();
     assert_refused(&shell, "argvec rewrite in.ll -o /dev/full", "/dev/full: cannot write: No space left");
     assert_refused(&shell, "argvec explain in.ll >/dev/full", "<stdout>: cannot write: No space left");
+    for option in ["--help", "--version", "explain --help"] {
+        assert_refused(&shell, &format!("argvec {option} >/dev/full"), "<stdout>: cannot write: No space left");
+    }
     assert_refused(&shell, "argvec rewrite in.ll -o no/out", "no/out: cannot write: No such file");
     assert_refused(&shell, "argvec rewrite in.ll -o .", ".: cannot write: Is a directory");
     assert_refused(&shell, "ulimit -f 1; argvec rewrite in.ll -o out", "out: cannot write: File too large");
     assert_refused(&shell, "ulimit -f 1; argvec rewrite in.ll -o in.ll", "in.ll: cannot write: File too large");
     assert_eq!(listing(), before);
+}
+
+#[test]
+fn links_that_lead_nowhere_are_kept() {
+    let shell = project();
+    shell.ok("ln -s circle circle; ln -s no/out astray");
+    assert_refused(&shell, "argvec rewrite in.ll -o circle", "circle: cannot write: Too many levels");
+    assert_refused(&shell, "argvec rewrite in.ll -o astray", "astray: cannot write: No such file");
+    shell.ok("test -L circle; test -L astray");
+}
+
+#[test]
+fn builds_and_profiles_that_cannot_be_read() {
+    let shell = project();
+    assert_refused(&shell, "argvec explain -p .", "./compile_commands.json: No such file");
+    let entry = |rest: &str| format!(r#"[{{"directory": ".", "file": "main.c"{rest}}}]"#);
+    shell.write("circle.rsp", "@circle.rsp");
+    for (database, command, cause) in [
+        ("[{".into(), "explain", "db: not a compilation database: EOF"),
+        (entry(""), "explain", "db: not a compilation database: an entry needs `arguments` or `command`"),
+        ("[]".into(), "explain", "db: the build has no C, C++ or Fortran file"),
+        ("[]".into(), "check main.c", "main.c: db has no command for this file"),
+        (entry(r#", "command": "cc 'main.c""#), "bench main.c", "main.c: its command: a quote is not closed"),
+        (entry(r#", "command": "cc @gone""#), "explain main.c", "main.c: response file gone: No such file"),
+        (entry(r#", "command": "cc @circle.rsp""#), "explain main.c", "main.c: response file circle.rsp includes"),
+    ] {
+        shell.write("db", database);
+        assert_refused(&shell, &format!("argvec {command} -p db"), cause);
+    }
+    assert_refused(&shell, "argvec explain main.c --profile gone", "gone: No such file");
+    assert_refused(&shell, "argvec explain main.c --profile in.ll", "in.ll: perf failed: ");
 }
 
 #[test]
@@ -172,7 +206,7 @@ fn bitcode_is_not_written_to_a_terminal() {
 
 #[test]
 fn a_closed_pipe_is_quiet() {
-    for command in ["rewrite in.ll -o -", "explain in.ll", "completions bash"] {
+    for command in ["rewrite in.ll -o -", "explain in.ll", "completions bash", "--help"] {
         let outcome = project().ok(&format!("exec 3> >(:); wait $!; argvec {command} >&3"));
         assert_eq!(outcome.stderr, "");
     }

@@ -5,13 +5,20 @@ mod tools;
 use tools::Shell;
 
 const CLANG: &str = "clang -O2 $(argvec flags clang)";
+/// Installs argvec in `prefix`, for the rest of a script.
+const INSTALL: &str =
+    r#"install -D "$(command -v argvec)" prefix/bin/argvec; PATH=$PWD/prefix/bin:$PATH; argvec plugin-path"#;
 
 /// Whether `program` takes a vector minimum of 16-bit keys. It must be right either way.
 #[track_caller]
 fn is_vectorized(shell: &Shell, program: &str) -> bool {
     let run = shell.ok(&format!("./{program}"));
     assert_eq!((run.stdout.as_str(), run.stderr.as_str()), ("2000 right\n", ""));
-    let code = shell.ok(&format!("llvm-objdump -d {program}")).stdout;
+    has_vector_minimum(shell, program)
+}
+
+fn has_vector_minimum(shell: &Shell, file: &str) -> bool {
+    let code = shell.ok(&format!("llvm-objdump -d {file}")).stdout;
     code.contains("pminsw") || code.contains("smin\tv")
 }
 
@@ -58,15 +65,68 @@ fn lto_with_the_flag_at_either_step_or_both() {
 #[test]
 fn cmake_finds_an_installed_package() {
     let shell = Shell::with_project("native");
-    shell.ok(r#"install -D "$(command -v argvec)" prefix/bin/argvec; PATH=$PWD/prefix/bin:$PATH
-        argvec plugin-path
-        CC=clang CXX=clang++ cmake -B build -DCMAKE_BUILD_TYPE=Release; cmake --build build"#);
+    shell
+        .ok(&format!("{INSTALL}; CC=clang CXX=clang++ cmake -B build -DCMAKE_BUILD_TYPE=Release; cmake --build build"));
     assert!(is_vectorized(&shell, "build/in-c"));
     assert!(is_vectorized(&shell, "build/in-cpp"));
 
     let with_gcc = shell.run("CC=gcc CXX=g++ cmake -B other -Dargvec_DIR=$PWD/prefix/lib/argvec");
     assert_eq!(with_gcc.code, Some(1));
     assert!(with_gcc.stderr.contains("argvec needs clang or flang"), "{with_gcc:?}");
+}
+
+#[test]
+fn cmake_gives_the_flag_to_flang_and_not_to_gcc() {
+    let shell = Shell::with_project("native");
+    shell.ok(&format!("{INSTALL}; CC=gcc FC=flang FFLAGS=-O2 cmake -S fortran -B build; cmake --build build"));
+    assert!(is_vectorized(&shell, "build/in-fortran"));
+}
+
+#[test]
+fn meson_finds_the_cmake_package_or_the_pkg_config_file() {
+    for (option, is_by_cmake) in
+        [("--cmake-prefix-path=$PWD/prefix", true), ("--pkg-config-path=$PWD/prefix/lib/argvec", false)]
+    {
+        let shell = Shell::with_project("native");
+        let log = shell.ok(&format!("{INSTALL}; CC=clang meson setup build {option}; ninja -C build")).stdout;
+        assert_eq!(log.contains("Found CMake"), is_by_cmake, "{log}");
+        assert!(is_vectorized(&shell, "build/in-c"), "{option}");
+    }
+}
+
+#[test]
+fn a_python_extension() {
+    let shell = Shell::with_project("native");
+    shell.ok(r#"cd python; CC=clang CFLAGS="-O2 $(argvec flags clang)" /usr/bin/python3 setup.py build_ext --inplace"#);
+    let call = "import array, quietest; print(quietest.find(array.array('h', [3] * 700 + [-5] * 300).tobytes()))";
+    assert_eq!(shell.ok(&format!(r#"cd python; /usr/bin/python3 -c "{call}""#)).stdout, "700\n");
+    assert!(has_vector_minimum(&shell, "python/quietest*.so"));
+}
+
+#[test]
+fn caches_notice_a_new_plugin() {
+    // The upgrade renames the switch for loops, so only the new plugin rewrites them under these flags.
+    let upgrade = "sed -i s/argvec-loops/argvec-LOOPS/g prefix/bin/argvec; prefix/bin/argvec plugin-path";
+    let cached = "CCACHE_DIR=$PWD/cache ccache clang -O2 -mllvm -opt-disable=argvec-loops -c quietest.c";
+    let linked = "clang -O2 -flto=thin -Wl,--thinlto-cache-dir=cache,-mllvm,-opt-disable=argvec-loops *.c";
+    for build in [
+        format!("{cached} $(argvec flags clang); clang main.c quietest.o"),
+        format!("{cached} $(cat recorded); clang main.c quietest.o"),
+        format!("{linked} $(argvec flags lld)"),
+        "CCACHE_DIR=$PWD/cache cmake --build build -t in-c --clean-first; cp build/in-c a.out".into(),
+    ] {
+        let shell = Shell::with_project("native");
+        shell.ok(&format!("{INSTALL}; PKG_CONFIG_PATH=prefix/lib/argvec pkg-config --cflags argvec >recorded"));
+        if build.contains("cmake") {
+            shell.ok("CC=clang CXX=clang++ CFLAGS='-O2 -mllvm -opt-disable=argvec-loops' \
+                cmake -B build -DCMAKE_PREFIX_PATH=$PWD/prefix -DCMAKE_C_COMPILER_LAUNCHER=ccache");
+        }
+        let build = format!("PATH=$PWD/prefix/bin:$PATH; {build}");
+        shell.ok(&format!("{build}; test -d cache"));
+        assert!(!is_vectorized(&shell, "a.out"), "{build}");
+        shell.ok(&format!("{upgrade}; {build}"));
+        assert!(is_vectorized(&shell, "a.out"), "{build}");
+    }
 }
 
 #[test]
@@ -80,6 +140,14 @@ fn cargo() {
         shell.ok(&format!("{environment} cargo build --release"));
         assert_eq!(is_vectorized(&shell, "target/release/quietest"), expected, "{environment}");
     }
+}
+
+#[test]
+fn stable_rust_gives_remarks_through_the_linker() {
+    let shell = Shell::with_project("cargo");
+    let remarks = "-Cdebuginfo=1 -Wlinker-messages -Clink-arg=-Wl,-mllvm,-pass-remarks=argvec";
+    let log = shell.ok(&format!(r#"RUSTFLAGS="$(argvec flags rustc) {remarks}" cargo build --release"#)).stderr;
+    assert!(log.lines().any(|line| line.contains(".rs:") && line.contains("loop rewritten")), "{log}");
 }
 
 #[test]

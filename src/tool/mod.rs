@@ -2,4 +2,5 @@
 
 pub mod bench;
 pub mod check;
+pub mod explain;
 pub mod input;

@@ -79,7 +79,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         args.plot.as_deref().is_none_or(|path| path.as_os_str() != "-"),
         "--plot needs a file: the table goes to standard output"
     );
-    let (context, request) = (Context::create(), args.input.request());
+    let (context, request) = (Context::create(), args.input.request()?);
     let input = input::load(&context, &request)?;
     let settings = args.selection.settings(&input)?;
     // The bar draws itself only on a terminal.

@@ -15,6 +15,7 @@ Exit codes: 0 same, 1 differs, 2 bad input, 3 not exercised.
 
 Examples:
   argvec check kernel.c
+  argvec check src/kernel.c -p build
   argvec check module.bc --target aarch64-linux-gnu
   argvec check old.ll --against new.ll --function pick --args 'f32[],len,1..4'")]
 pub struct Args {
@@ -37,7 +38,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let (context, request) = (Context::create(), args.input.request());
+    let (context, request) = (Context::create(), args.input.request()?);
     let input = input::load(&context, &request)?;
     let effort = if args.quick { Effort::Quick } else { Effort::Thorough };
     let settings = Settings { effort, lengths: args.length.clone(), ..args.selection.settings(&input)? };

@@ -2,6 +2,7 @@
 
 use super::output::{BAD_INPUT, complain};
 use super::{bench, check, completions, explain, flags, plugin_path, rewrite};
+use anyhow::Context;
 use clap::{CommandFactory, FromArgMatches, Parser};
 use std::{io, process::ExitCode};
 
@@ -9,6 +10,7 @@ const EXAMPLES: &str = "\
 Examples:
   argvec bench kernel.c                        is it the same, and how much faster?
   argvec explain kernel.c -- -O3 -Iinclude     which loops are rewritten, and why not the others?
+  argvec explain -p build --profile perf.data  which loops of a project matter?
   argvec rewrite in.bc -o out.bc               rewrite a module
   clang -O2 $(argvec flags clang) -c kernel.c  use the plugin in a build";
 
@@ -45,8 +47,14 @@ pub fn main() -> ExitCode {
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
     let (major, minor, patch) = inkwell::support::get_llvm_version();
     let version = format!("{} (LLVM {major}.{minor}.{patch})", env!("CARGO_PKG_VERSION"));
-    let matches = Command::command().version(version).get_matches();
-    match Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).run() {
+    let matches = Command::command().version(version).try_get_matches();
+    let outcome = match matches.and_then(|matches| Command::from_arg_matches(&matches)) {
+        Ok(command) => command.run(),
+        Err(usage) if usage.use_stderr() => usage.exit(),
+        // clap's own exit ignores a failed write.
+        Err(help) => help.print().map(|()| ExitCode::SUCCESS).context("<stdout>: cannot write"),
+    };
+    match outcome {
         Ok(code) => code,
         Err(error) if error.chain().any(is_closed_pipe) => ExitCode::SUCCESS,
         Err(error) => {

@@ -1,6 +1,6 @@
 //! `argvec flags`.
 
-use super::{output, plugin_path};
+use super::{output, package};
 use anyhow::Result;
 use std::process::ExitCode;
 
@@ -30,9 +30,10 @@ enum Host {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let plugin = plugin_path::unpack()?;
-    let plugin = plugin.display();
-    let lld = ["-fuse-ld=lld".into(), format!("-Wl,--load-pass-plugin={plugin}")];
+    let package = package::unpack()?;
+    let (plugin, stamp) = (package.hashed_plugin.display(), package.stamp.display());
+    // The key of lld's ThinLTO cache has the `-mllvm` options, but not even the plugin's name.
+    let lld = ["-fuse-ld=lld".into(), format!("-Wl,--load-pass-plugin={plugin},@{stamp}")];
     let flags = match args.host {
         Host::Clang | Host::Flang => format!("-fpass-plugin={plugin}"),
         Host::Lld => lld.join(" "),

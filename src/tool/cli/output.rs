@@ -47,6 +47,9 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         // Renaming would put a file in place of a device or a pipe.
         Ok(existing) if !existing.is_file() => return File::options().write(true).open(path)?.write_all(bytes),
         Ok(existing) => (fs::canonicalize(path)?, Some(existing.permissions())),
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+        // Renaming would replace a dangling link itself.
+        Err(_) if path.is_symlink() => return replace(&path.with_file_name(fs::read_link(path)?), bytes),
         Err(_) => (std::path::absolute(path)?, None),
     };
     let folder = fs::canonicalize(path.parent().unwrap_or(&path))?;

@@ -32,7 +32,8 @@ impl<'a> Summary<'a> {
             let hints = settings.hints.get(function).filter(|hints| !hints.is_empty());
             let hints = hints.map(|hints| hints.iter().map(Hint::to_string).collect::<Vec<_>>().join(","));
             let seed = Some(settings.seed.to_string());
-            let named = [("function", Some(function.clone())), ("args", hints), ("seed", seed)];
+            let build = request.compilation.as_ref().map(|compilation| compilation.database.display().to_string());
+            let named = [("function", Some(function.clone())), ("args", hints), ("seed", seed), ("build", build)];
             for (option, value) in
                 named.into_iter().chain([("target", request.target.clone()), ("cpu", request.cpu.clone())])
             {

@@ -1,7 +1,7 @@
 //! Reads, compiles, parses and retargets an input.
 
 use super::error::{Error, Fault};
-use super::{ir, request::Request, source::Language, target};
+use super::{build_flags, ir, request::Request, source::Language, target};
 use crate::llvm;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use inkwell::{context::Context, module::Module, passes::PassBuilderOptions, targets::TargetMachine};
@@ -43,9 +43,13 @@ pub fn load<'ctx>(context: &'ctx Context, request: &Request) -> Result<Input<'ct
 pub fn load_unoptimized<'ctx>(context: &'ctx Context, request: &Request) -> Result<Input<'ctx>, Error> {
     llvm::initialize();
     let load = || -> Result<Input<'ctx>, Fault> {
+        let language = Language::of(&request.path);
+        let request = &match (&request.compilation, language) {
+            (Some(compilation), Some(language)) => build_flags::apply(request, compilation, language)?,
+            _ => request.clone(),
+        };
         let choice = target::Choice::new(request)?;
         let mut bytes = read(request)?;
-        let language = Language::of(&request.path);
         let mut level = 2;
         match language {
             Some(language) => (bytes, level) = language.compile(request, &choice, &bytes)?,

@@ -1,5 +1,7 @@
 //! Turns what a user names on the command line into a verified module and its target, or into a one-line error.
 
+mod build_flags;
+mod database;
 mod error;
 mod ir;
 mod isolate;
@@ -8,6 +10,7 @@ mod request;
 mod source;
 mod target;
 
+pub use database::Compilation;
 pub use error::Error;
 pub use load::{Input, SIZE_LIMIT, load, load_unoptimized};
 pub use request::Request;

@@ -1,5 +1,6 @@
 //! What a user names as an input.
 
+use super::database::Compilation;
 use std::{ffi::OsString, path::PathBuf};
 
 /// An input and the options that go with it.
@@ -13,6 +14,8 @@ pub struct Request {
     pub cpu: Option<String>,
     /// Flags for the compiler of a source file.
     pub flags: Vec<OsString>,
+    /// How a build compiles the source file, in place of argvec's defaults.
+    pub compilation: Option<Compilation>,
 }
 
 impl Request {

@@ -24,10 +24,19 @@ impl Language {
     pub fn of(path: &Path) -> Option<Self> {
         match path.extension()?.to_str()? {
             "c" => Some(Self::C),
-            "cpp" | "cc" | "cxx" | "C" => Some(Self::Cpp),
+            "cpp" | "cc" | "cxx" | "c++" | "C" => Some(Self::Cpp),
             "f90" | "F90" | "f" | "F" | "f95" | "f03" | "f08" => Some(Self::Fortran),
             "rs" => Some(Self::Rust),
             _ => None,
+        }
+    }
+
+    pub(super) fn compiler(self) -> &'static str {
+        match self {
+            Self::C => concat!(env!("ARGVEC_LLVM_BINDIR"), "/clang"),
+            Self::Cpp => concat!(env!("ARGVEC_LLVM_BINDIR"), "/clang++"),
+            Self::Fortran => concat!(env!("ARGVEC_LLVM_BINDIR"), "/flang"),
+            Self::Rust => "rustc",
         }
     }
 
@@ -42,12 +51,17 @@ impl Language {
             Self::Rust => command.arg(format!("-Cincremental={}", folder.path().display())),
             Self::C | Self::Cpp => &mut command,
         };
-        if fs::metadata(&request.path)?.len() == text.len() as u64 {
+        let mut path = request.path.clone();
+        if let Some(compilation) = &request.compilation {
+            command.current_dir(&compilation.directory);
+            path = std::path::absolute(path)?;
+        }
+        if fs::metadata(&path)?.len() == text.len() as u64 {
             // A leading `./` keeps a name from being read as a flag.
-            let is_like_flag = request.path.as_os_str().as_encoded_bytes().starts_with(b"-");
-            command.arg(Path::new(if is_like_flag { "." } else { "" }).join(&request.path));
+            let is_like_flag = path.as_os_str().as_encoded_bytes().starts_with(b"-");
+            command.arg(Path::new(if is_like_flag { "." } else { "" }).join(&path));
         } else {
-            self.add_decoded_copy(&mut command, &request.path, text, folder.path())?;
+            self.add_decoded_copy(&mut command, &path, text, folder.path())?;
         }
         let bitcode = folder.path().join("module.bc");
         command.arg("-o").arg(&bitcode).stdin(Stdio::null());
@@ -105,19 +119,16 @@ impl Language {
         let host = target::host_triple();
         let triple = choice.triple.as_ref().unwrap_or(&host);
         let architecture = target::architecture(triple);
-        let native = (architecture == target::architecture(&host)).then_some("native");
+        // A build that names no CPU or standard gets the compiler's own.
+        let has_defaults = request.compilation.is_none();
+        let native = (has_defaults && architecture == target::architecture(&host)).then_some("native");
         if let Some(cpu) = &choice.cpu {
             target::machine(triple, cpu)?;
         }
         let cpu = request.cpu.as_deref().or(native);
         let is_given = |name: &str| flags.iter().any(|flag| flag.to_string_lossy().starts_with(name));
 
-        let mut command = Command::new(match self {
-            Self::C => concat!(env!("ARGVEC_LLVM_BINDIR"), "/clang"),
-            Self::Cpp => concat!(env!("ARGVEC_LLVM_BINDIR"), "/clang++"),
-            Self::Fortran => concat!(env!("ARGVEC_LLVM_BINDIR"), "/flang"),
-            Self::Rust => "rustc",
-        });
+        let mut command = Command::new(self.compiler());
         if self == Self::Rust {
             command.args(["--emit=llvm-bc", "--error-format=short", "-Ccodegen-units=1", "-Cno-prepopulate-passes"]);
             command.args(["-Cpasses=name-anon-globals", "-Cdebuginfo=line-tables-only"]);
@@ -137,7 +148,7 @@ impl Language {
             command.args(["-c", "-emit-llvm", "-fPIC", "-gline-tables-only", &format!("-O{level}")]);
             command.args(match self {
                 Self::Fortran => &["-mllvm", "-opt-bisect-limit=0"][..],
-                Self::Cpp => &["-Xclang", "-disable-llvm-passes", "-std=c++20"],
+                Self::Cpp if has_defaults => &["-Xclang", "-disable-llvm-passes", "-std=c++20"],
                 _ => &["-Xclang", "-disable-llvm-passes"],
             });
             let option = if architecture == "x86_64" { "-march" } else { "-mcpu" };

@@ -1,0 +1,3 @@
+from setuptools import Extension, setup
+
+setup(name="quietest", ext_modules=[Extension("quietest", ["module.c"])])
