@@ -20,9 +20,9 @@ fn llvm_config(flag: &str) -> String {
 }
 
 fn compile_bridge() -> io::Result<()> {
-    println!("cargo::rerun-if-changed=src/bridge");
+    println!("cargo::rerun-if-changed=src/llvm/bridge");
     let mut sources = Vec::new();
-    for entry in fs::read_dir("src/bridge")? {
+    for entry in fs::read_dir("src/llvm/bridge")? {
         sources.push(entry?.path());
     }
     sources.retain(|path| path.extension().is_some_and(|extension| extension == "cpp"));

@@ -1,15 +1,17 @@
 //! A vectorizer for loops that select a minimum or maximum, and for chains of adjacent loads and stores.
+//!
+//! Each part imports only those above it.
 
-pub mod analysis;
-pub mod chains;
-pub mod cost;
-pub mod emit;
-pub mod expr;
 pub mod llvm;
+
+mod vector;
+
+mod loops;
+
+mod chains;
+
 pub mod pass;
-pub mod plan;
-pub mod report;
-pub mod target;
+
 pub mod tool;
 
 // Only the plugin goes without LLVM; `build.rs` cannot add it to unit tests.

@@ -2,8 +2,8 @@
 
 mod tools;
 
-use argvec::llvm::run_pipeline;
-use argvec::report::Finding;
+use argvec::pass::Finding;
+use argvec::pass::run_pipeline;
 use argvec::tool::check::{self, Effort, Settings};
 use argvec::tool::input::{self, Input, Request};
 use inkwell::{context::Context, passes::PassBuilderOptions};

@@ -3,7 +3,7 @@
 mod survey;
 mod tools;
 
-use argvec::report::{Kind, Verdict};
+use argvec::pass::{Kind, Verdict};
 use std::{cmp::Reverse, collections::BTreeMap, env};
 use tools::Shell;
 

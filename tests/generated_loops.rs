@@ -6,8 +6,8 @@
 mod loop_generator;
 
 use argvec::llvm::harness::{self, Symbol, Visibility, Whole};
-use argvec::llvm::run_pipeline;
-use argvec::report::Verdict;
+use argvec::pass::Verdict;
+use argvec::pass::run_pipeline;
 use argvec::tool::check::{self, Effort, Settings};
 use argvec::tool::input::{self, Input, Request};
 use inkwell::{context::Context, passes::PassBuilderOptions};

@@ -2,7 +2,7 @@
 
 mod tools;
 
-use argvec::report::{Finding, Kind, Verdict};
+use argvec::pass::{Finding, Kind, Verdict};
 use tools::{ROOT, Shell};
 
 const TARGETS: [&str; 3] = ["--cpu x86-64-v3", "--cpu x86-64", "--target aarch64-linux-gnu"];

@@ -9,7 +9,7 @@
 // CHECK-NOT: x float>
 // CHECK: call { i64 } @argmax.argvec({{.*}}, !dbg
 // CHECK-NOT: x float>
-// CHECK: ret i64
+// CHECK: {{^}$}}
 // CHECK: define internal { i64 } @argmax.argvec({{.*}} #[[APART:[0-9]+]] !dbg
 // CHECK: <4 x float>
 // A walk over the call graph must not meet a new function.

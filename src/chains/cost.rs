@@ -1,10 +1,10 @@
 //! How lanes are cut into vectors, and roughly how many instructions scalar and vector code take.
 
-use super::listing::{Access, Listing};
-use super::tree::{Node, Tree};
-use crate::cost::{PROHIBITIVE, Typed};
+use super::listing::{Listing, as_vector};
+use super::node::Node;
+use super::tree::Tree;
 use crate::llvm::{Opcode, Value};
-use crate::target::Target;
+use crate::vector::{PROHIBITIVE, Target, Typed};
 use std::ops::Range;
 
 /// The bits of the narrowest vector register.
@@ -37,13 +37,6 @@ pub fn pieces(count: usize, width: usize, least: usize) -> Vec<Range<usize>> {
     pieces
 }
 
-/// The offset of the lowest of some loads, and the number of elements from there to the highest.
-pub fn span(loads: &[Access]) -> (i64, usize) {
-    let (low, high) =
-        loads.iter().fold((i64::MAX, i64::MIN), |(low, high), load| (low.min(load.start()), high.max(load.end())));
-    (low, ((high - low) / loads[0].bytes) as usize)
-}
-
 /// The cost of scalar instructions.
 pub fn scalar(listing: &Listing, instructions: impl IntoIterator<Item = Value>) -> u32 {
     // A constant address is folded into its access.
@@ -61,13 +54,7 @@ pub fn vector(listing: &Listing, target: &Target, tree: &Tree, pieces: &[Range<u
         match node {
             Node::Same(value) => u32::from(piece.start == 0 && value.constant_bits().is_none()),
             Node::Constants(_) => 1,
-            Node::Loads(loads) => {
-                let loads = &loads[piece.clone()];
-                let vectors = span(loads).1.div_ceil(loads.len());
-                let shuffles = !loads.is_sorted_by(|low, high| low.end() == high.start());
-                let each = target.registers(loads[0].value.ty().bits(), lanes) * if shuffles { 3 } else { 1 };
-                if vectors > 4 { PROHIBITIVE } else { vectors as u32 * each }
-            }
+            Node::Loads(loads) => as_vector(&loads[piece.clone()]).cost(target, 1),
             Node::Addresses(..) => PROHIBITIVE,
             Node::Apply { sample, .. } => {
                 Typed::of(*sample).map_or(PROHIBITIVE, |typed| typed.vector(listing.unit, target, lanes))

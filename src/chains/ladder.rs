@@ -9,9 +9,8 @@
 
 use super::listing::{Listing, Place, is_done, pointer_of};
 use super::tree;
-use crate::emit::operation::worst;
-use crate::expr::{Extreme, Op, Order, Outcomes};
 use crate::llvm::{Opcode, Value};
+use crate::vector::{Extreme, Op, Order, Outcomes, rounding, worst};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many instructions are searched for the next step.
@@ -128,7 +127,7 @@ impl<'a> Ladder<'a> {
         self.roles.insert(compare, Role::Compare(step, polarity));
         self.roles.entry(best).or_insert(Role::Best(step));
         let mut frontier = vec![compare];
-        for user in key.opcode().into_iter().flat_map(|_| key.users().take(MOST_USERS)) {
+        for user in key.opcode().into_iter().flat_map(|_| key.first_users(MOST_USERS)) {
             if let Some((Op::Pick(order, extreme), operands)) = self.listing.position(user).and_then(|_| Op::of(user))
                 && (operands == [key, best] || operands == [best, key])
                 && extreme == self.extreme()
@@ -147,7 +146,7 @@ impl<'a> Ladder<'a> {
         let (mut seen, mut next): (FxHashSet<Value>, _) = (frontier.iter().copied().collect(), 0);
         while let Some(&value) = frontier.get(next).filter(|_| next < SEARCH_WIDTH) {
             next += 1;
-            for user in value.users().take(MOST_USERS) {
+            for user in value.first_users(MOST_USERS) {
                 if self.listing.position(user).is_none() || user.is(Opcode::LLVMPHI) || !seen.insert(user) {
                     continue;
                 }
@@ -268,7 +267,7 @@ impl<'a> Ladder<'a> {
                 && self.equals(value.operand(0), wanted.operand(0), winner, fuel);
         }
         let Some(((op, own), (other, mut theirs))) = Op::of(value).zip(Op::of(wanted)) else { return false };
-        if op != other || crate::analysis::rounding::is_loose(self.listing.unit, value, op) {
+        if op != other || rounding::is_loose(self.listing.unit, value, op) {
             return false;
         }
         (0..=u32::from(value.is_commutative())).any(|turn| {

@@ -1,7 +1,7 @@
 //! One block, numbered: where each instruction stands, and which bytes each load and store touches.
 
-use crate::analysis::address::Address;
 use crate::llvm::{Block, Opcode, Scev, Type, Unit, Value};
+use crate::vector::{Access, Address};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::{cell::OnceCell, iter};
 
@@ -37,7 +37,7 @@ impl Place {
 
 /// A plain load or store of whole lanes.
 #[derive(Clone, Copy, Debug)]
-pub struct Access {
+pub struct Element {
     pub instruction: Value,
     pub position: usize,
     pub place: Place,
@@ -46,7 +46,7 @@ pub struct Access {
     pub bytes: i64,
 }
 
-impl Access {
+impl Element {
     /// The offset of the first byte.
     pub fn start(&self) -> i64 {
         self.place.offset
@@ -61,6 +61,18 @@ impl Access {
     pub fn overlaps(&self, other: &Self) -> bool {
         self.start() < other.end() && other.start() < self.end()
     }
+}
+
+/// The offset of the lowest of some loads.
+pub fn lowest(loads: &[Element]) -> i64 {
+    loads.iter().map(Element::start).min().unwrap_or(0)
+}
+
+/// How they are loaded as one vector.
+pub fn as_vector(loads: &[Element]) -> Access {
+    let low = lowest(loads);
+    let position = |load: &Element| ((load.start() - low) / load.bytes).try_into().unwrap_or(u32::MAX);
+    Access::at(loads[0].value.ty(), loads.iter().map(position).collect())
 }
 
 /// The address of a load or store.
@@ -167,7 +179,7 @@ impl<'a> Listing<'a> {
     }
 
     /// `instruction` as an access, if it is one in this block.
-    pub fn access(&self, instruction: Value) -> Option<Access> {
+    pub fn access(&self, instruction: Value) -> Option<Element> {
         let value = match instruction.opcode()? {
             Opcode::LLVMLoad => instruction,
             Opcode::LLVMStore => instruction.operand(0),
@@ -175,7 +187,7 @@ impl<'a> Listing<'a> {
         };
         let (position, bytes, pointer) = (self.position(instruction)?, size_of(value.ty())?, pointer_of(instruction));
         let is_plain = !instruction.is_volatile_or_atomic() && instruction.metadata("nontemporal").is_none();
-        (is_plain && pointer.ty().is_pointer()).then(|| Access {
+        (is_plain && pointer.ty().is_pointer()).then(|| Element {
             instruction,
             position,
             place: self.place(pointer),
@@ -200,7 +212,7 @@ impl<'a> Listing<'a> {
 
     /// Whether the block is a loop of its own.
     pub fn repeats(&self) -> bool {
-        self.block.terminator().successors().any(|next| next == self.block)
+        self.block.successors().any(|next| next == self.block)
     }
 
     /// Whether a branch may go in front of `position`. A stack slot behind it would no longer be a static one.

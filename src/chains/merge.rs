@@ -1,11 +1,12 @@
 //! Decides which runs of stores become wide, and behind which checks.
 
 use super::listing::Listing;
-use super::overlap::{self, Check};
-use super::runs::{self, FEWEST_LANES, Run, Source};
-use super::{Candidate, Refusal, Rewrite, Site, cost};
+use super::overlap::Check;
+use super::runs::{FEWEST_LANES, Run, Source};
+use super::site::{Candidate, Site};
+use super::{cost, overlap, runs};
 use crate::llvm::Value;
-use crate::report::Verdict;
+use crate::vector::{Refusal, Target, Verdict};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
 
@@ -18,6 +19,7 @@ const CHECK_COST: u32 = 3;
 
 /// Runs that become wide stores at the place of their last store.
 pub struct Merge {
+    pub target: Target,
     pub runs: Vec<Run>,
     /// The lanes of each wide store of each run.
     pub pieces: Vec<Vec<Range<usize>>>,
@@ -28,7 +30,7 @@ pub struct Merge {
 }
 
 /// The candidates in a block.
-pub fn find(site: &Site) -> Vec<Candidate> {
+pub fn find(site: &Site) -> Vec<Candidate<Merge>> {
     let (listing, mut found, mut floor) = (site.listing, Vec::new(), 0);
     for &barrier in &listing.barriers {
         let index = |position| listing.effects.partition_point(|&effect| effect < position);
@@ -58,14 +60,24 @@ impl From<Refusal> for Obstacle {
 }
 
 /// Tries `runs` together, then one by one, then the parts on either side of an obstacle.
-fn decide(site: &Site, runs: Vec<Run>, floor: usize, cuts: u32, found: &mut Vec<Candidate>) {
+fn decide(site: &Site, runs: Vec<Run>, floor: usize, cuts: u32, found: &mut Vec<Candidate<Merge>>) {
     let listing = site.listing;
     let (first, end) = (listing.instructions[runs[0].extent().start], runs.iter().map(|run| run.extent().end).max());
     let position = end.unwrap_or(0);
-    let mut merge = Merge { runs, pieces: Vec::new(), checks: Vec::new(), moved: Vec::new() };
+    let target = match site.target() {
+        Ok(target) => target,
+        Err(refusal) => {
+            return found.extend(
+                runs.iter()
+                    .filter(|run| is_notable(run))
+                    .map(|run| Candidate::refused(listing.instructions[run.extent().start], &refusal)),
+            );
+        }
+    };
+    let mut merge = Merge { target, runs, pieces: Vec::new(), checks: Vec::new(), moved: Vec::new() };
     let Err(Obstacle(refusal, blocker)) = merge.plan(site, position) else {
         let verdict = merge.verdict();
-        return found.push(Candidate::accepted(listing, first, verdict, position, Rewrite::Merge(merge)));
+        return found.push(Candidate::accepted(listing, first, verdict, position, merge));
     };
     if merge.runs.len() > 1 {
         return merge.runs.into_iter().for_each(|run| decide(site, vec![run], floor, cuts, found));
@@ -79,18 +91,20 @@ fn decide(site: &Site, runs: Vec<Run>, floor: usize, cuts: u32, found: &mut Vec<
             decide(site, vec![part], floor, cuts + 1, &mut *found);
         }
     }
-    // Ordinary code is full of neighbouring stores, so only what looks like an element-wise chain gets a remark.
-    let is_notable =
-        run.stores.len() >= FEWEST_LANES && !run.streams().is_empty() && run.stores[0].value.ty() == run.lane();
-    if is_notable && cuts == 0 && found.len() == before && refusal != Refusal::Unprofitable {
-        found.push(Candidate::refused(listing, first, &refusal));
+    if is_notable(run) && cuts == 0 && found.len() == before && refusal != Refusal::NoFaster {
+        found.push(Candidate::refused(first, &refusal));
     }
+}
+
+/// Ordinary code is full of neighbouring stores, so only what looks like an element-wise chain gets a remark.
+fn is_notable(run: &Run) -> bool {
+    run.stores.len() >= FEWEST_LANES && !run.streams().is_empty() && run.stores[0].value.ty() == run.lane()
 }
 
 impl Merge {
     /// Fills in everything but the runs. `end` is the position of the last store.
     fn plan(&mut self, site: &Site, end: usize) -> Result<(), Obstacle> {
-        let (listing, target) = (site.listing, site.target()?);
+        let (listing, target) = (site.listing, self.target);
         let mut wide = 0;
         for run in &self.runs {
             let count = (run.bytes() / i64::from(run.lane().bytes())) as usize;
@@ -103,15 +117,15 @@ impl Merge {
             // NEON takes a vector of two narrow lanes apart again, and its back end merges such a pair well by itself.
             let least = if run.lane().bits() <= 16 { 4 } else { 1 };
             let pieces = cost::pieces(count, cost::width(count, most), least);
-            let is_awkward = count < least && !matches!(run.source, Source::Packed) && !site.is_x86();
+            let is_awkward = count < least && !matches!(run.source, Source::Packed) && !target.family.handles_masks;
             if pieces.len() >= run.stores.len() || is_awkward {
-                return Err(Refusal::Unprofitable.into());
+                return Err(Refusal::NoFaster.into());
             }
             wide += pieces.len() as u32;
             wide += match &run.source {
-                Source::Computed(tree) if tree.is_loose => return Err(Refusal::Rounding.into()),
+                Source::Computed(tree) if tree.is_loose => return Err(Refusal::LooseLanes.into()),
                 Source::Computed(tree) if target.is_sanitized && tree.has_gaps() => {
-                    return Err(Refusal::Sanitized.into());
+                    return Err(Refusal::SanitizedGaps.into());
                 }
                 Source::Computed(tree) => cost::vector(listing, &target, tree, &pieces),
                 Source::Copy(_) => pieces.len() as u32,
@@ -125,7 +139,7 @@ impl Merge {
         // A fallback doubles the code, so it takes a clear gain.
         let checked = (wide + CHECK_COST * self.checks.len() as u32) * 3 / 2;
         if narrow <= if self.checks.is_empty() { wide } else { checked } {
-            return Err(Refusal::Unprofitable.into());
+            return Err(Refusal::NoFaster.into());
         }
         if let Some(blocker) = overlap::blocker(listing, &self.runs, &moved, end) {
             return Err(Obstacle(Refusal::Blocked, Some(blocker)));
@@ -164,7 +178,7 @@ impl Merge {
                 self.moved.push(member);
             } else if member.fast_math().fuses {
                 // With one user less, a product may be fused into a sum elsewhere.
-                return Err(Refusal::Rounding);
+                return Err(Refusal::LooseLanes);
             }
         }
         self.moved.reverse();

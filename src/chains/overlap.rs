@@ -3,11 +3,10 @@
 //! That exchanges a store with each load of the runs that came after it, with stores of other runs, and with whatever
 //! else stands in between. The first two are tested at run time if need be; the third must be proved harmless.
 
-use super::Refusal;
-use super::listing::{Access, Listing, pointer_of};
+use super::listing::{Element, Listing, pointer_of};
 use super::runs::Run;
-use crate::cost::narrow_stores;
 use crate::llvm::{Opcode, Value};
+use crate::vector::{Refusal, narrow_stores};
 use rustc_hash::FxHashSet;
 use std::ops::RangeInclusive;
 
@@ -19,8 +18,8 @@ const STORES_IN_FLIGHT: usize = 32;
 /// A test at run time: the wide form is wrong only if the address of `store` less that of `other` is in `conflicts`.
 #[derive(Debug)]
 pub struct Check {
-    pub store: Access,
-    pub other: Access,
+    pub store: Element,
+    pub other: Element,
     pub conflicts: RangeInclusive<i64>,
 }
 
@@ -36,7 +35,7 @@ pub fn checks(listing: &Listing, runs: &[Run]) -> Result<Vec<Check>, Refusal> {
             });
             if store.place.base == other.place.base {
                 if { exchanged }.any(|(store, other)| store.overlaps(other)) {
-                    return Err(Refusal::Dependence);
+                    return Err(Refusal::FeedsItself);
                 }
                 continue;
             }
@@ -62,7 +61,7 @@ pub fn checks(listing: &Listing, runs: &[Run]) -> Result<Vec<Check>, Refusal> {
 
 /// The position of an access that stays where it is, and that one of `runs` must not move across on its way to `end`.
 pub fn blocker(listing: &Listing, runs: &[Run], moved: &FxHashSet<Value>, end: usize) -> Option<usize> {
-    let streams: Vec<&[Access]> =
+    let streams: Vec<&[Element]> =
         runs.iter().flat_map(|run| run.streams().into_iter().chain([&run.stores[..]])).collect();
     let start = streams.iter().copied().flatten().map(|access| access.position).min()?;
     let between = &listing.accesses[listing.accesses.partition_point(|&position| position <= start)..];
@@ -72,7 +71,7 @@ pub fn blocker(listing: &Listing, runs: &[Run], moved: &FxHashSet<Value>, end: u
         let instruction = listing.instructions[position];
         let access = listing.access(instruction);
         let conflict =
-            |stream: &&&[Access]| instruction.is(Opcode::LLVMStore) || stream[0].instruction.is(Opcode::LLVMStore);
+            |stream: &&&[Element]| instruction.is(Opcode::LLVMStore) || stream[0].instruction.is(Opcode::LLVMStore);
         streams.iter().filter(conflict).any(|stream| {
             let mut earlier = stream.iter().filter(|own| own.position < position);
             match access.filter(|access| access.place.base == stream[0].place.base) {
@@ -89,7 +88,7 @@ pub fn blocker(listing: &Listing, runs: &[Run], moved: &FxHashSet<Value>, end: u
 
 /// Whether some of `loads` may read what a narrow store has just written, which a wide load cannot take from the store
 /// buffer: earlier in the block, or in the last turn of a loop that loads the same elements again.
-pub fn is_just_stored(listing: &Listing, loads: &[Access]) -> bool {
+pub fn is_just_stored(listing: &Listing, loads: &[Element]) -> bool {
     let (start, pointer) =
         (loads.iter().map(|load| load.position).min().unwrap_or(0), pointer_of(loads[0].instruction));
     let earlier = listing.accesses[..listing.accesses.partition_point(|&position| position < start)].iter().rev();
@@ -99,7 +98,7 @@ pub fn is_just_stored(listing: &Listing, loads: &[Access]) -> bool {
     let last_turn = around.into_iter().flat_map(|around| narrow_stores(around, pointer));
     let is_hit = |store: Value, may_be: bool| {
         let place = listing.place(pointer_of(store));
-        let hits = |load: &Access| {
+        let hits = |load: &Element| {
             (load.start()..load.end()).contains(&place.offset) && i64::from(store.operand(0).ty().bytes()) <= load.bytes
         };
         if place.base == loads[0].place.base { loads.iter().any(hits) } else { may_be }
@@ -108,12 +107,12 @@ pub fn is_just_stored(listing: &Listing, loads: &[Access]) -> bool {
     earlier.filter(is_narrow).any(|store| is_hit(store, false)) || { last_turn }.any(|store| is_hit(store, true))
 }
 
-fn are_apart(listing: &Listing, stream: &[Access], other: Value) -> bool {
+fn are_apart(listing: &Listing, stream: &[Element], other: Value) -> bool {
     kinds(stream).into_iter().all(|own| listing.unit.never_overlap(own, other))
 }
 
 /// One access for each that alias analysis can tell apart: with one base, only their types differ.
-fn kinds(stream: &[Access]) -> Vec<Value> {
+fn kinds(stream: &[Element]) -> Vec<Value> {
     let mut kinds: Vec<Value> = stream.iter().map(|access| access.instruction).collect();
     kinds.dedup_by_key(|access| access.metadata("tbaa"));
     kinds

@@ -1,11 +1,11 @@
 //! What a ladder computes, and how each result follows from the winner's position.
 
-use super::Refusal;
 use super::ladder::Ladder;
 use super::listing::Listing;
-use super::tree::{Node, Tree};
-use crate::expr::{Op, Order};
+use super::node::Node;
+use super::tree::Tree;
 use crate::llvm::{Opcode, Value};
+use crate::vector::{Op, Order, Refusal};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How far an instruction of a ladder may be from a step.
@@ -61,7 +61,7 @@ pub fn dependents(listing: &Listing, ladder: &Ladder) -> Vec<Value> {
         let mut next = 0;
         while let Some(&value) = pending.get(next).filter(|_| next < DEEPEST as usize) {
             if walk.visit(value, 0) && value.ty().is_bool() {
-                pending.extend(value.users().take(DEEPEST as usize));
+                pending.extend(value.first_users(DEEPEST as usize));
             }
             next += 1;
         }

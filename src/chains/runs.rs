@@ -1,7 +1,9 @@
 //! Finds runs: stores to neighbouring bytes, with no barrier between them, whose values can be had at once.
 
-use super::listing::{Access, Base, Listing, is_done, pointer_of};
-use super::tree::{self, Node, Tree};
+use super::listing::{Base, Element, Listing, is_done, pointer_of};
+use super::node::Node;
+use super::tree;
+use super::tree::Tree;
 use crate::llvm::{Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -17,7 +19,7 @@ pub enum Source {
     /// Constants, with at most one integer variable among them, that fill one wide store.
     Packed,
     /// Loads that lie as the stores do.
-    Copy(Vec<Access>),
+    Copy(Vec<Element>),
     /// The lanes of a vector, from this one on.
     Elements(Value, u32),
     /// One expression over lanes.
@@ -28,7 +30,7 @@ pub enum Source {
 #[derive(Debug)]
 pub struct Run {
     /// In the order of their addresses.
-    pub stores: Vec<Access>,
+    pub stores: Vec<Element>,
     pub source: Source,
 }
 
@@ -56,7 +58,7 @@ impl Run {
     }
 
     /// The loads that become wide, base by base.
-    pub fn streams(&self) -> Vec<&[Access]> {
+    pub fn streams(&self) -> Vec<&[Element]> {
         match &self.source {
             Source::Copy(loads) => vec![loads],
             Source::Computed(tree) => tree.streams().collect(),
@@ -84,10 +86,10 @@ pub fn find(listing: &Listing, positions: &[usize], floor: usize) -> Vec<Run> {
     let mut counts: FxHashMap<Value, u32> = FxHashMap::default();
     stores.iter().for_each(|&(_, object)| *counts.entry(object).or_default() += 1);
 
-    let (mut groups, mut open): (Vec<Vec<Access>>, FxHashMap<Base, usize>) = Default::default();
+    let (mut groups, mut open): (Vec<Vec<Element>>, FxHashMap<Base, usize>) = Default::default();
     let shared = stores.iter().filter(|&&(store, object)| counts[&object] > 1 && !is_done(store));
     for store in shared.filter_map(|&(store, _)| listing.access(store)) {
-        let admits = |group: &[Access]| group.len() < MOST_STORES && !group.iter().any(|other| other.overlaps(&store));
+        let admits = |group: &[Element]| group.len() < MOST_STORES && !group.iter().any(|other| other.overlaps(&store));
         match open.get(&store.place.base) {
             Some(&group) if admits(&groups[group]) => groups[group].push(store),
             _ => {
@@ -98,7 +100,7 @@ pub fn find(listing: &Listing, positions: &[usize], floor: usize) -> Vec<Run> {
     }
     let mut runs = Vec::new();
     for mut group in groups {
-        group.sort_by_key(Access::start);
+        group.sort_by_key(Element::start);
         for neighbours in group.chunk_by(|low, high| low.end() == high.start()).filter(|stores| stores.len() > 1) {
             divide(listing, neighbours, floor, &mut runs);
         }
@@ -118,7 +120,7 @@ enum Class {
     Other(Type, Option<Opcode>),
 }
 
-fn classify(listing: &Listing, store: &Access, floor: usize) -> Class {
+fn classify(listing: &Listing, store: &Element, floor: usize) -> Class {
     let (value, ty) = (store.value, store.value.ty());
     if value.constant_bits().is_some() {
         Class::Constant
@@ -145,7 +147,7 @@ fn first_lane(value: Value) -> Option<u32> {
 }
 
 /// Divides stores to neighbouring bytes into runs.
-fn divide(listing: &Listing, stores: &[Access], floor: usize, runs: &mut Vec<Run>) {
+fn divide(listing: &Listing, stores: &[Element], floor: usize, runs: &mut Vec<Run>) {
     let classes: Vec<Class> = stores.iter().map(|store| classify(listing, store, floor)).collect();
     let is_mixed = classes.iter().any(|class| *class != classes[0]);
     if let Some(run) = is_mixed.then(|| computed(listing, stores, floor)).flatten().filter(is_uniform) {
@@ -180,7 +182,7 @@ fn is_uniform(run: &Run) -> bool {
 }
 
 /// `stores` as an element-wise run. One that loads nothing is left to LLVM, which has no overlap to fear there.
-fn computed(listing: &Listing, stores: &[Access], floor: usize) -> Option<Run> {
+fn computed(listing: &Listing, stores: &[Element], floor: usize) -> Option<Run> {
     let ty = stores[0].value.ty();
     let is_alike = stores.len() >= FEWEST_LANES && ty.is_lane() && stores.iter().all(|store| store.value.ty() == ty);
     if !is_alike || tree::sources(listing, stores[stores.len() - 1].value).is_empty() {
@@ -192,7 +194,7 @@ fn computed(listing: &Listing, stores: &[Access], floor: usize) -> Option<Run> {
 }
 
 /// Takes from the low end as many stores as fill one wide store, again and again.
-fn pack(mut stores: &[Access], runs: &mut Vec<Run>) {
+fn pack(mut stores: &[Element], runs: &mut Vec<Run>) {
     while stores.len() > 1 {
         let count = (2..=stores.len().min(16)).rev().find(|&count| packs(&stores[..count]));
         runs.extend(count.map(|count| Run { stores: stores[..count].to_vec(), source: Source::Packed }));
@@ -201,7 +203,7 @@ fn pack(mut stores: &[Access], runs: &mut Vec<Run>) {
 }
 
 /// Whether one store of all `stores` takes no more instructions than they do.
-fn packs(stores: &[Access]) -> bool {
+fn packs(stores: &[Element]) -> bool {
     let mut variables = stores.iter().map(|store| store.value).filter(|value| value.constant_bits().is_none());
     match stores[stores.len() - 1].end() - stores[0].start() {
         2 | 4 | 8 => variables

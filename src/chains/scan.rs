@@ -1,17 +1,16 @@
 //! Decides which ladders become a reduction, and where it goes.
 
-use super::ladder::{self, Ladder, MOST_STEPS};
-use super::listing::{Access, Listing, is_done};
+use super::ladder::{Ladder, MOST_STEPS};
+use super::listing::{Element, Listing, is_done};
+use super::node::Node;
 use super::results::{Payload, dependents, payload};
-use super::tree::{Node, Tree};
-use super::{Candidate, Refusal, Rewrite, Site, cost, overlap};
-use crate::analysis::rounding;
-use crate::expr::{Extreme, Op, Order, Outcomes};
+use super::site::{Candidate, Site};
+use super::tree::Tree;
+use super::{cost, ladder, overlap};
 use crate::llvm::{Opcode, Stage, Value};
-use crate::report::Verdict;
-use crate::target::Target;
+use crate::vector::{Extreme, Op, Order, Outcomes, Refusal, Target, Tie, Verdict, rounding, winner_cost};
 use rustc_hash::FxHashSet;
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range};
 
 /// A ladder of fewer steps is no candidate. Eight keys take seven, or six where the first is spelled otherwise.
 pub const FEWEST_STEPS: usize = 6;
@@ -46,6 +45,7 @@ pub enum Search {
 
 /// A ladder as a reduction.
 pub struct Scan {
+    pub target: Target,
     /// The keys, without a last extension.
     pub keys: Tree,
     /// That extension.
@@ -69,7 +69,7 @@ pub struct Scan {
 }
 
 /// The candidates in a block.
-pub fn find(site: &Site) -> Vec<Candidate> {
+pub fn find(site: &Site) -> Vec<Candidate<Scan>> {
     let (listing, mut found) = (site.listing, Vec::new());
     let (mut claimed, mut places): (FxHashSet<Value>, FxHashSet<usize>) = Default::default();
     for &compare in &listing.instructions {
@@ -87,19 +87,13 @@ pub fn find(site: &Site) -> Vec<Candidate> {
             { parts }.find_map(|mut part| plan(site, &mut part).ok()).ok_or(refusal)
         });
         match outcome {
-            Err(refusal) => found.push(Candidate::refused(listing, compares[0], &refusal)),
+            Err(refusal) => found.push(Candidate::refused(compares[0], &refusal)),
             // Of two scans that share instructions or a place, the second waits for the next round.
             Ok((scan, position)) => {
                 let is_own = |value: &Value| compares.contains(value) || !claimed.contains(value);
                 if !scan.is_left_to_llvm(site) && scan.inner.iter().all(is_own) && places.insert(position) {
                     claimed.extend(&scan.inner);
-                    found.push(Candidate::accepted(
-                        listing,
-                        compares[0],
-                        scan.verdict(),
-                        position,
-                        Rewrite::Scan(scan),
-                    ));
+                    found.push(Candidate::accepted(listing, compares[0], scan.verdict(), position, scan));
                 }
             }
         }
@@ -121,8 +115,7 @@ fn first_step(listing: &Listing, mut compare: Value, claimed: &FxHashSet<Value>)
                 && user.operands().all(|operand| pair.contains(&operand))
                 && !claimed.contains(user)
         };
-        let users =
-            pair.iter().filter(|operand| operand.opcode().is_some()).flat_map(|operand| operand.users().take(8));
+        let users = pair.iter().filter(|operand| operand.opcode().is_some()).flat_map(|operand| operand.first_users(8));
         let Some(earlier) = { users }.find(is_earlier) else { break };
         compare = earlier;
     }
@@ -134,98 +127,48 @@ fn plan(site: &Site, ladder: &mut Ladder) -> Result<(Scan, usize), Refusal> {
     let (listing, target) = (site.listing, site.target()?);
     let ordered = dependents(listing, ladder);
     let inner: FxHashSet<Value> = ordered.iter().copied().collect();
-    let results: Vec<Value> =
+    let used: Vec<Value> =
         ordered.iter().copied().filter(|value| value.users().any(|user| !inner.contains(&user))).collect();
-    let position = place(listing, ladder, &inner, &results);
+    let position = place(listing, ladder, &inner, &used);
     let floor = listing.unchanged_since(position);
-
-    let order = if ladder.order == Order::Either { Order::Unsigned } else { ladder.order };
-    let results = results.into_iter().map(|result| Ok((result, payload(listing, ladder, result, &inner, floor)?)));
+    let results = used.into_iter().map(|result| Ok((result, payload(listing, ladder, result, &inner, floor)?)));
     let results = results.collect::<Result<Vec<_>, Refusal>>()?;
-    let options = seeds(ladder).into_iter().map(|(seed, first)| {
-        let lanes: Vec<Value> = first.into_iter().chain(ladder.keys[1..].iter().copied()).collect();
-        let (extension, lanes) = without_extension(lanes);
-        let mut keys = Tree::new(listing, &lanes, floor);
-        let short = keys.lane_for(keys.lane);
-        // Under an extension of its own, the root would need two.
-        keys.is_short &= extension.is_none() || short == keys.lane;
-        let extension = extension.or((short != keys.lane).then_some(Opcode::LLVMSExt));
-        keys.lane = keys.lane_for(keys.lane);
-        let bits = cost::vector_bits(&target, lanes.len() as u32 * keys.lane.bits());
-        let pieces = cost::even_pieces(lanes.len(), cost::width(lanes.len(), bits / keys.lane.bits()));
-        let order = if extension == Some(Opcode::LLVMZExt) { Order::Unsigned } else { order };
-        let price = price(listing, &target, &keys, &pieces, order) + if seed == Seed::Lane { 0 } else { 3 };
-        (price, seed, extension, keys, pieces)
-    });
-    let (price, seed, extension, keys, pieces) = options.min_by_key(|option| option.0).ok_or(Refusal::Scattered)?;
-    let is_short = keys.lane.bits() <= 16 && pieces[0].len() >= 8;
-    let search = match site.is_x86() {
+    let options = seeds(ladder).into_iter().map(|(seed, first)| with_seed(listing, target, ladder, seed, first, floor));
+    let cheapest = options.min_by_key(|scan| scan.price(listing)).ok_or(Refusal::Scattered)?;
+    let mut scan = Scan { results, inner, ..cheapest };
+    scan.move_to(listing, position, &ordered)?;
+    scan.check_lanes(listing, position)?;
+    site.permits()?;
+    Ok((scan, position))
+}
+
+/// The keys of `ladder` as vectors, with `first` in front of its steps'. It has no results yet.
+fn with_seed(
+    listing: &Listing,
+    target: Target,
+    ladder: &Ladder,
+    seed: Seed,
+    first: Option<Value>,
+    floor: usize,
+) -> Scan {
+    let (extension, lanes) = without_extension(first.into_iter().chain(ladder.keys[1..].iter().copied()).collect());
+    let mut keys = Tree::new(listing, &lanes, floor);
+    let short = keys.lane_for(keys.lane);
+    // Under an extension of its own, the root would need two.
+    keys.is_short &= extension.is_none() || short == keys.lane;
+    let extension = extension.or((short != keys.lane).then_some(Opcode::LLVMSExt));
+    keys.lane = keys.lane_for(keys.lane);
+    let bits = cost::vector_bits(&target, lanes.len() as u32 * keys.lane.bits());
+    let pieces = cost::even_pieces(lanes.len(), cost::width(lanes.len(), bits / keys.lane.bits()));
+    let search = match target.family.handles_masks {
         // Whatever has wide vectors has SSE4.1.
-        true if is_short && target.vector_bits > 128 => Search::Instruction,
+        true if keys.lane.bits() <= 16 && pieces[0].len() >= 8 && target.vector_bits > 128 => Search::Instruction,
         true => Search::Bits,
         false => Search::Numbers,
     };
-    let (wins, extreme) = (ladder.wins, ladder.extreme());
-    let mut scan = Scan {
-        keys,
-        extension,
-        pieces,
-        seed,
-        order,
-        wins,
-        extreme,
-        search,
-        results,
-        inner,
-        original: Vec::new(),
-        late: Vec::new(),
-    };
-
-    let mut members: Vec<usize> =
-        scan.trees().flat_map(|tree| &tree.members).filter_map(|&member| listing.position(member)).collect();
-    members.sort_unstable();
-    members.dedup();
-    let members: Vec<Value> = members.into_iter().map(|position| listing.instructions[position]).collect();
-    if members.iter().any(|member| scan.inner.contains(member)) {
-        return Err(Refusal::Escapes);
-    }
-    scan.original = [&members[..], &ordered].concat();
-    let copied: FxHashSet<Value> = scan.original.iter().copied().collect();
-    let is_ready = |value: Value| !scan.inner.contains(&value) && listing.is_available(value, position);
-    let mut late = Vec::new();
-    let is_current = |value: &Value| {
-        !value.reads_memory() || listing.position(*value).is_some_and(|own| listing.unchanged_since(own) == floor)
-    };
-    let mut operands =
-        scan.original.iter().flat_map(|value| value.operands()).filter(|operand| !copied.contains(operand));
-    let mut can_be_had = |value| is_computable(value, &is_ready, &mut late, MOST_LATE);
-    let has_inputs =
-        scan.inputs().all(is_ready) && operands.all(&mut can_be_had) && scan.seed_payloads().all(can_be_had);
-    if !(has_inputs && scan.original.iter().all(is_current)) {
-        return Err(Refusal::Interrupted);
-    }
-    scan.late = late;
-    // With one user less, a product may be fused into a sum elsewhere.
-    let is_shared_product =
-        |&member: &Value| rounding::is_shared_product(listing.unit, member, |user| !copied.contains(&user));
-    if scan.trees().any(|tree| tree.is_loose) || members.iter().any(is_shared_product) {
-        return Err(Refusal::Rounding);
-    }
-    if scan.keys.streams().any(|loads| overlap::is_just_stored(listing, loads)) {
-        return Err(Refusal::JustStored);
-    }
-    if target.is_sanitized && scan.keys.has_gaps() {
-        return Err(Refusal::Sanitized);
-    }
-    if scan.order == Order::Float && !listing.can_fork(position) {
-        return Err(Refusal::StackSlot);
-    }
-    if cost::scalar(listing, scan.original.iter().copied()) < price + price / 8 {
-        let gathers = matches!(scan.keys.root(), Node::Gather(_));
-        return Err(if gathers { Refusal::Scattered } else { Refusal::Unprofitable });
-    }
-    site.permits()?;
-    Ok((scan, position))
+    let order = if ladder.order == Order::Either { Order::Unsigned } else { ladder.order };
+    let (wins, extreme, (results, inner, original, late)) = (ladder.wins, ladder.extreme(), Default::default());
+    Scan { target, keys, extension, pieces, seed, order, wins, extreme, search, results, inner, original, late }
 }
 
 /// Whether `value` is ready or can be computed from what is. Adds the instructions that this takes to `late`.
@@ -240,16 +183,6 @@ fn is_computable(value: Value, is_ready: &impl Fn(Value) -> bool, late: &mut Vec
         && value.operands().all(|operand| is_computable(operand, is_ready, late, depth - 1));
     late.extend(is_computable.then_some(value));
     is_computable
-}
-
-/// The cost of computing the keys, reducing them and finding the winner.
-fn price(listing: &Listing, target: &Target, keys: &Tree, pieces: &[Range<usize>], order: Order) -> u32 {
-    let (min, count) = (target.min_cost(order, keys.lane.bits()).min(16), pieces.len() as u32);
-    // With a flip of each operand's sign bits, which the cost model leaves out, 64-bit keys never gain.
-    let flips = keys.lane.bits() == 64 && target.cheaper_order(order, 64) != order;
-    let min = if flips { 16 } else { min };
-    let rounds = if keys.lane.bits() <= 16 && min == 1 { 2 } else { pieces[0].len().ilog2() };
-    cost::vector(listing, target, keys, pieces) + count * (min + 3) + rounds * (min + 1)
 }
 
 /// The position behind the ladder, or of the first effect or use of a result behind its keys.
@@ -292,6 +225,66 @@ fn without_extension(lanes: Vec<Value>) -> (Option<Opcode>, Vec<Value>) {
 }
 
 impl Scan {
+    /// Finds what the fallback copies, and what must be computed earlier, for the scan to go in front of `position`.
+    fn move_to(&mut self, listing: &Listing, position: usize, ordered: &[Value]) -> Result<(), Refusal> {
+        let members: BTreeSet<usize> =
+            self.trees().flat_map(|tree| &tree.members).filter_map(|&member| listing.position(member)).collect();
+        let members: Vec<Value> = members.into_iter().map(|position| listing.instructions[position]).collect();
+        if members.iter().any(|member| self.inner.contains(member)) {
+            return Err(Refusal::Escapes);
+        }
+        self.original = [&members[..], ordered].concat();
+        let (copied, mut late): (FxHashSet<Value>, _) = (self.original.iter().copied().collect(), Vec::new());
+        let is_ready = |value: Value| !self.inner.contains(&value) && listing.is_available(value, position);
+        let is_current = |value: &Value| {
+            let floor = listing.position(*value).map(|own| listing.unchanged_since(own));
+            !value.reads_memory() || floor == Some(listing.unchanged_since(position))
+        };
+        let mut operands =
+            self.original.iter().flat_map(|value| value.operands()).filter(|operand| !copied.contains(operand));
+        let mut can_be_had = |value| is_computable(value, &is_ready, &mut late, MOST_LATE);
+        let has_inputs =
+            self.inputs().all(is_ready) && operands.all(&mut can_be_had) && self.seed_payloads().all(can_be_had);
+        if !(has_inputs && self.original.iter().all(is_current)) {
+            return Err(Refusal::Interrupted);
+        }
+        let is_shared =
+            |&member: &Value| rounding::is_shared_product(listing.unit, member, |user| !copied.contains(&user));
+        if self.trees().any(|tree| tree.is_loose) || members.iter().any(is_shared) {
+            return Err(Refusal::LooseLanes);
+        }
+        self.late = late;
+        Ok(())
+    }
+
+    /// Whether the vectors may be loaded at `position`, and gain.
+    fn check_lanes(&self, listing: &Listing, position: usize) -> Result<(), Refusal> {
+        let price = self.price(listing);
+        Err(if self.keys.streams().any(|loads| overlap::is_just_stored(listing, loads)) {
+            Refusal::JustStored
+        } else if self.target.is_sanitized && self.keys.has_gaps() {
+            Refusal::SanitizedGaps
+        } else if self.order == Order::Float && !listing.can_fork(position) {
+            Refusal::StackSlot
+        } else if cost::scalar(listing, self.original.iter().copied()) >= price + price / 8 {
+            return Ok(());
+        } else if matches!(self.keys.root(), Node::Gather(_)) {
+            Refusal::Scattered
+        } else {
+            Refusal::NoFaster
+        })
+    }
+
+    /// The cost of computing the keys, reducing them and finding the winner.
+    fn price(&self, listing: &Listing) -> u32 {
+        let (bits, lanes, vectors) = (self.keys.lane.bits(), self.pieces[0].len() as u32, self.pieces.len() as u32);
+        // With a flip of each operand's sign bits, which the cost model leaves out, 64-bit keys never gain.
+        let flips = bits == 64 && self.target.cheaper_order(self.lane_order(), 64) != self.lane_order();
+        let min = if flips { 16 } else { self.target.min_cost(self.lane_order(), bits).min(16) };
+        let seed = if self.seed == Seed::Lane { 0 } else { 3 };
+        cost::vector(listing, &self.target, &self.keys, &self.pieces) + winner_cost(min, bits, lanes, vectors) + seed
+    }
+
     /// The order of the lanes of `keys`.
     pub fn lane_order(&self) -> Order {
         if self.extension == Some(Opcode::LLVMZExt) { Order::Unsigned } else { self.order }
@@ -300,6 +293,11 @@ impl Scan {
     /// Whether the last of equal keys wins.
     pub fn takes_last(&self) -> bool {
         self.wins.contains(Outcomes::EQUAL)
+    }
+
+    /// The same as a tie rule.
+    pub fn tie(&self) -> Tie {
+        if self.takes_last() { Tie::Last } else { Tie::First }
     }
 
     /// The number of lanes.
@@ -335,7 +333,7 @@ impl Scan {
         let (listing, unit) = (site.listing, site.listing.unit);
         let innermost = || unit.loops_around(listing.block).next().filter(|around| around.is_innermost());
         let Some(around) = (site.stage == Stage::BeforeVectorizers).then(innermost).flatten() else { return false };
-        let moves = |loads: &[Access]| around.defines(loads[0].instruction.operand(0));
+        let moves = |loads: &[Element]| around.defines(loads[0].instruction.operand(0));
         let is_short = self.count() < FEWEST_KEYS_IN_A_LOOP && self.search != Search::Instruction;
         listing.barriers.len() == 1 && (is_short || !self.keys.streams().any(moves))
     }

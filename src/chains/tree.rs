@@ -1,33 +1,16 @@
 //! Scalar values that are computed alike, as one expression over lanes.
 
-use super::listing::{Access, Base, Listing, is_done, pointer_of};
+use super::listing::{Base, Element, Listing, is_done, pointer_of};
 use super::narrow;
-use crate::analysis::rounding;
-use crate::expr::Op;
+use super::node::Node;
 use crate::llvm::{Type, Value};
+use crate::vector::{Op, rounding};
 use rustc_hash::FxHashMap;
 
 /// Lanes are not followed further than this many operations from the root.
 const DEEPEST: u32 = 24;
 /// Nor once this many operations have been looked at.
 const MOST_OPERATIONS: u32 = 96;
-
-/// One value for each lane.
-#[derive(Debug)]
-pub enum Node {
-    /// The same in all.
-    Same(Value),
-    /// Numbers.
-    Constants(Vec<Value>),
-    /// Loads at whole elements from one base, in any order.
-    Loads(Vec<Access>),
-    /// Addresses, as bytes from the first lane's.
-    Addresses(Value, Vec<i64>),
-    /// One operation on earlier nodes. `sample` is an instruction that does it.
-    Apply { op: Op, sample: Value, operands: Vec<usize> },
-    /// Values with nothing in common, which are put into a vector one by one.
-    Gather(Vec<Value>),
-}
 
 /// An expression over lanes.
 #[derive(Debug)]
@@ -65,7 +48,7 @@ impl Tree {
     }
 
     /// The loads of each node that has some.
-    pub fn streams(&self) -> impl Iterator<Item = &[Access]> {
+    pub fn streams(&self) -> impl Iterator<Item = &[Element]> {
         self.nodes.iter().filter_map(|node| if let Node::Loads(loads) = node { Some(&loads[..]) } else { None })
     }
 
@@ -136,12 +119,12 @@ impl Growth<'_> {
     }
 
     fn loads(&mut self, lanes: &[Value]) -> Option<Node> {
-        let movable = |load: &Access| load.position >= self.floor && !is_done(load.instruction);
-        let loads: Vec<Access> =
+        let movable = |load: &Element| load.position >= self.floor && !is_done(load.instruction);
+        let loads: Vec<Element> =
             lanes.iter().map(|&lane| self.listing.access(lane).filter(movable)).collect::<Option<_>>()?;
         let first = loads[0];
         let fits =
-            |load: &Access| load.place.base == first.place.base && (load.start() - first.start()) % first.bytes == 0;
+            |load: &Element| load.place.base == first.place.base && (load.start() - first.start()) % first.bytes == 0;
         loads.iter().all(fits).then(|| {
             self.tree.members.extend(lanes);
             Node::Loads(loads)

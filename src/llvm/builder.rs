@@ -1,60 +1,134 @@
 //! Builds instructions. None gets a flag that could make it poison; constants fold.
 
-use super::{Block, FloatPredicate, IntPredicate, Location, Opcode, Type, Value};
-use inkwell::llvm_sys::{LLVMInlineAsmDialect, core::*, prelude::*};
-use std::{ffi::c_char, ptr};
-
-unsafe extern "C" {
-    fn ArgvecBuildIntrinsic(
-        builder: LLVMBuilderRef,
-        id: u32,
-        result: Type,
-        arguments: *const Value,
-        count: usize,
-    ) -> Value;
-}
-
-const UNNAMED: *const c_char = c"".as_ptr();
-
-pub(super) fn intrinsic_id(name: &str) -> u32 {
-    let id = unsafe { LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()) };
-    assert_ne!(id, 0, "LLVM has no intrinsic {name}");
-    id
-}
+use super::ffi::{Argument, bridge, plain};
+use super::handles::{Block, Location, Type, Value};
+use super::unit::is_intrinsic;
+use inkwell::llvm_sys::LLVMOpcode::{self as Opcode, *};
+use inkwell::llvm_sys::{LLVMIntPredicate, LLVMRealPredicate, prelude::LLVMBuilderRef};
+use inkwell::{FloatPredicate, IntPredicate};
+use std::cell::Cell;
 
 /// An insertion point, and the source location that new instructions get.
 pub struct Builder {
     raw: LLVMBuilderRef,
-    location: Option<Location>,
+    location: Cell<Option<Location>>,
     /// `i64`, the type of offsets and counts.
     pub word: Type,
+}
+plain!(LLVMBuilderRef);
+
+impl Argument for &Builder {
+    type Raw = LLVMBuilderRef;
+    fn raw(self) -> LLVMBuilderRef {
+        self.raw
+    }
 }
 
 impl Drop for Builder {
     fn drop(&mut self) {
-        unsafe { LLVMDisposeBuilder(self.raw) }
+        // SAFETY: the builder is this value's own.
+        unsafe { inkwell::llvm_sys::core::LLVMDisposeBuilder(self.raw) }
     }
 }
 
+/// Defines a method for each of some binary operators.
+macro_rules! operators {
+    ($($name:ident = $opcode:ident),*) => {$(
+        #[doc = concat!("LLVM's `", stringify!($name), "`.")]
+        pub fn $name(&self, left: Value, right: Value) -> Value {
+            self.binary($opcode, left, right)
+        }
+    )*};
+}
+
 impl Builder {
+    bridge! {
+        /// The block being built.
+        pub fn block(self: &Builder) -> Block = LLVMGetInsertBlock;
+        /// A binary operator.
+        pub fn binary(self: &Builder, opcode: Opcode, left: Value, right: Value) -> Value = LLVMBuildBinOp[c""]
+            if left.ty() == right.ty();
+        /// Bitwise complement.
+        pub fn not(self: &Builder, value: Value) -> Value = LLVMBuildNot[c""] if value.ty().scalar().is_int();
+        /// Float negation.
+        pub fn negate_float(self: &Builder, value: Value) -> Value = LLVMBuildFNeg[c""] if value.ty().scalar().is_float();
+        /// `condition ? yes : no`.
+        pub fn select(self: &Builder, condition: Value, yes: Value, no: Value) -> Value = LLVMBuildSelect[c""]
+            if condition.ty().scalar().is_bool() && yes.ty() == no.ty();
+        /// A cast.
+        pub fn cast(self: &Builder, opcode: Opcode, value: Value, to: Type) -> Value = LLVMBuildCast[c""]
+            if value.ty() == to || can_cast(opcode, value.ty(), to);
+        /// Calls an intrinsic by its name without overload suffixes.
+        pub fn intrinsic(self: &Builder, name: &str, result: Type, arguments: &[Value]) -> Value = ArgvecBuildIntrinsic
+            if is_intrinsic(name);
+        /// `pointer` plus `bytes`, which may leave the object.
+        pub fn offset(self: &Builder, pointer: Value, bytes: Value) -> Value = ArgvecBuildOffset
+            if pointer.ty().scalar().is_pointer() && bytes.ty().scalar().is_int();
+        /// A stack slot.
+        pub fn slot(self: &Builder, ty: Type, name: &str) -> Value = ArgvecBuildSlot;
+        /// A load.
+        pub fn load(self: &Builder, ty: Type, address: Value, alignment: u32) -> Value = ArgvecBuildLoad
+            if alignment.is_power_of_two();
+        /// A store.
+        pub fn store(self: &Builder, value: Value, address: Value, alignment: u32) -> Value = ArgvecBuildStore
+            if alignment.is_power_of_two();
+        /// A value that stands for another, and that no simplification removes.
+        pub fn placeholder(self: &Builder, ty: Type) -> Value = ArgvecBuildPlaceholder;
+        /// One field of a struct.
+        pub fn unpack(self: &Builder, all: Value, index: u32) -> Value = LLVMBuildExtractValue[c""] if index < all.ty().field_count();
+        /// A phi without edges.
+        pub fn phi(self: &Builder, ty: Type) -> Value = LLVMBuildPhi[c""];
+        /// Ends the block with a jump.
+        pub fn jump(self: &Builder, target: Block) -> Value = LLVMBuildBr;
+        /// Ends the block with a conditional branch.
+        pub fn branch(self: &Builder, condition: Value, yes: Block, no: Block) -> Value = LLVMBuildCondBr if condition.ty().is_bool();
+        /// Ends the block by returning `value`.
+        pub fn ret(self: &Builder, value: Value) -> Value = LLVMBuildRet;
+        /// Ends a block that is never reached.
+        pub fn unreachable(self: &Builder) -> Value = LLVMBuildUnreachable;
+        fn create(context_of: Type) -> LLVMBuilderRef = ArgvecCreateBuilder;
+        fn place_before(self: &Builder, instruction: Value) = LLVMPositionBuilderBefore if instruction.block().is_some();
+        fn place_at_end(self: &Builder, block: Block) = LLVMPositionBuilderAtEnd;
+        fn set_location(self: &Builder, location: Option<Location>) = LLVMSetCurrentDebugLocation2;
+        fn icmp(self: &Builder, predicate: LLVMIntPredicate, left: Value, right: Value) -> Value = LLVMBuildICmp[c""]
+            if left.ty() == right.ty();
+        fn fcmp(self: &Builder, predicate: LLVMRealPredicate, left: Value, right: Value) -> Value = LLVMBuildFCmp[c""]
+            if left.ty() == right.ty();
+        fn always_freeze(self: &Builder, value: Value) -> Value = LLVMBuildFreeze[c""];
+        fn empty_assembly(self: &Builder, value: Value, constraints: &str) -> Value = ArgvecBuildEmptyAssembly;
+        fn with_field(self: &Builder, all: Value, field: Value, index: u32) -> Value = LLVMBuildInsertValue[c""];
+        fn with_lane(self: &Builder, vector: Value, scalar: Value, lane: Value) -> Value = LLVMBuildInsertElement[c""]
+            if vector.ty().lanes().is_some() && vector.ty().scalar() == scalar.ty();
+        fn lane_of(self: &Builder, vector: Value, lane: Value) -> Value = LLVMBuildExtractElement[c""] if vector.ty().lanes().is_some();
+        fn shuffled(self: &Builder, first: Value, second: Value, mask: Value) -> Value = LLVMBuildShuffleVector[c""]
+            if first.ty().lanes().is_some() && first.ty() == second.ty();
+    }
+    operators!(add = LLVMAdd, sub = LLVMSub, mul = LLVMMul, and = LLVMAnd, or = LLVMOr, xor = LLVMXor, shl = LLVMShl);
+
     /// A builder that inserts in front of `instruction`.
     pub fn before(instruction: Value, location: Option<Location>) -> Self {
         let word = instruction.ty().int(64);
-        let builder = Self { raw: unsafe { LLVMCreateBuilderInContext(LLVMGetTypeContext(word.0)) }, location, word };
+        let builder = Self { raw: Self::create(word), location: location.into(), word };
         builder.move_before(instruction);
         builder
     }
 
+    /// Gives new instructions `location` from now on.
+    pub fn locate(&self, location: Option<Location>) {
+        self.location.set(location);
+        self.set_location(location);
+    }
+
     /// Inserts in front of `instruction` from now on.
     pub fn move_before(&self, instruction: Value) {
-        unsafe { LLVMPositionBuilderBefore(self.raw, instruction.0) }
-        self.restore_location();
+        self.place_before(instruction);
+        self.locate(self.location.get());
     }
 
     /// Appends to `block` from now on.
     pub fn move_to_end(&self, block: Block) {
-        unsafe { LLVMPositionBuilderAtEnd(self.raw, block.0) }
-        self.restore_location();
+        self.place_at_end(block);
+        self.locate(self.location.get());
     }
 
     /// Inserts at the top of `block` from now on.
@@ -62,110 +136,35 @@ impl Builder {
         block.instructions().next().map_or_else(|| self.move_to_end(block), |first| self.move_before(first));
     }
 
-    fn restore_location(&self) {
-        unsafe { LLVMSetCurrentDebugLocation2(self.raw, self.location.map_or(ptr::null_mut(), |location| location.0)) }
-    }
-
-    /// The block being built.
-    pub fn block(&self) -> Block {
-        Block(unsafe { LLVMGetInsertBlock(self.raw) })
-    }
-
     /// An `i64` constant.
     pub fn number(&self, value: i64) -> Value {
         self.word.constant(value as u64)
     }
 
-    /// A binary operator.
-    pub fn binary(&self, opcode: Opcode, left: Value, right: Value) -> Value {
-        Value(unsafe { LLVMBuildBinOp(self.raw, opcode, left.0, right.0, UNNAMED) })
-    }
-
-    /// Wrapping integer addition.
-    pub fn add(&self, left: Value, right: Value) -> Value {
-        self.binary(Opcode::LLVMAdd, left, right)
-    }
-
-    /// Wrapping integer subtraction.
-    pub fn sub(&self, left: Value, right: Value) -> Value {
-        self.binary(Opcode::LLVMSub, left, right)
-    }
-
-    /// Wrapping integer multiplication.
-    pub fn mul(&self, left: Value, right: Value) -> Value {
-        self.binary(Opcode::LLVMMul, left, right)
-    }
-
-    /// Bitwise and.
-    pub fn and(&self, left: Value, right: Value) -> Value {
-        self.binary(Opcode::LLVMAnd, left, right)
-    }
-
-    /// Bitwise or.
-    pub fn or(&self, left: Value, right: Value) -> Value {
-        self.binary(Opcode::LLVMOr, left, right)
-    }
-
-    /// Bitwise complement.
-    pub fn not(&self, value: Value) -> Value {
-        Value(unsafe { LLVMBuildNot(self.raw, value.0, UNNAMED) })
-    }
-
-    /// Float negation.
-    pub fn negate_float(&self, value: Value) -> Value {
-        Value(unsafe { LLVMBuildFNeg(self.raw, value.0, UNNAMED) })
-    }
-
     /// An integer or pointer compare.
     pub fn compare(&self, predicate: IntPredicate, left: Value, right: Value) -> Value {
-        Value(unsafe { LLVMBuildICmp(self.raw, predicate.into(), left.0, right.0, UNNAMED) })
+        self.icmp(predicate.into(), left, right)
     }
 
     /// A float compare.
     pub fn compare_floats(&self, predicate: FloatPredicate, left: Value, right: Value) -> Value {
-        Value(unsafe { LLVMBuildFCmp(self.raw, predicate.into(), left.0, right.0, UNNAMED) })
-    }
-
-    /// `condition ? yes : no`.
-    pub fn select(&self, condition: Value, yes: Value, no: Value) -> Value {
-        Value(unsafe { LLVMBuildSelect(self.raw, condition.0, yes.0, no.0, UNNAMED) })
-    }
-
-    /// A cast.
-    pub fn cast(&self, opcode: Opcode, value: Value, to: Type) -> Value {
-        Value(unsafe { LLVMBuildCast(self.raw, opcode, value.0, to.0, UNNAMED) })
+        self.fcmp(predicate.into(), left, right)
     }
 
     /// The same bits as another type.
     pub fn bitcast(&self, value: Value, to: Type) -> Value {
-        self.cast(Opcode::LLVMBitCast, value, to)
+        self.cast(LLVMBitCast, value, to)
     }
 
     /// Truncates or zero-extends an integer, or takes a pointer's address.
     pub fn resize(&self, value: Value, to: Type) -> Value {
-        if value.ty().scalar().is_pointer() {
-            return self.cast(Opcode::LLVMPtrToInt, value, to);
-        }
-        Value(unsafe { LLVMBuildIntCast2(self.raw, value.0, to.0, 0, UNNAMED) })
+        let resizing = if value.ty().bits() > to.bits() { LLVMTrunc } else { LLVMZExt };
+        self.cast(if value.ty().scalar().is_pointer() { LLVMPtrToInt } else { resizing }, value, to)
     }
 
     /// Pins down a value that may be undefined or poison.
     pub fn freeze(&self, value: Value) -> Value {
-        if value.constant_bits().is_some() {
-            value
-        } else {
-            Value(unsafe { LLVMBuildFreeze(self.raw, value.0, UNNAMED) })
-        }
-    }
-
-    /// Calls an intrinsic by its name without overload suffixes.
-    pub fn intrinsic(&self, name: &str, result: Type, arguments: &[Value]) -> Value {
-        unsafe { ArgvecBuildIntrinsic(self.raw, intrinsic_id(name), result, arguments.as_ptr(), arguments.len()) }
-    }
-
-    /// `pointer` plus `bytes`, which may leave the object.
-    pub fn offset(&self, pointer: Value, mut bytes: Value) -> Value {
-        Value(unsafe { LLVMBuildGEP2(self.raw, self.word.int(8).0, pointer.0, &mut bytes.0, 1, UNNAMED) })
+        if value.constant_bits().is_some() { value } else { self.always_freeze(value) }
     }
 
     /// The same address or integer, with nothing known about it.
@@ -173,63 +172,24 @@ impl Builder {
         // No call is taken to return the address of a global that is not passed around.
         let hidden = self.launder_in(self.resize(value, self.word), 'r');
         if value.ty().is_pointer() {
-            self.cast(Opcode::LLVMIntToPtr, hidden, value.ty())
+            self.cast(LLVMIntToPtr, hidden, value.ty())
         } else {
             self.resize(hidden, value.ty())
         }
     }
 
     /// The same for a value that fills a register of the class that `asm` knows by `letter`.
-    pub fn launder_in(&self, mut value: Value, letter: char) -> Value {
-        let constraints = format!("={letter},0");
-        unsafe {
-            let signature = LLVMFunctionType(value.ty().0, &mut value.ty().0, 1, 0);
-            let (text, dialect) = (constraints.as_ptr().cast(), LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
-            let asm = LLVMGetInlineAsm(signature, UNNAMED, 0, text, constraints.len(), 0, 0, dialect, 0);
-            let call = LLVMBuildCall2(self.raw, signature, asm, &mut value.0, 1, UNNAMED);
-            // The argument 0 of `memory` means none.
-            for name in ["nounwind", "willreturn", "memory"] {
-                let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
-                let attribute = LLVMCreateEnumAttribute(LLVMGetTypeContext(self.word.0), kind, 0);
-                LLVMAddCallSiteAttribute(call, inkwell::llvm_sys::LLVMAttributeFunctionIndex, attribute);
-            }
-            Value(call)
-        }
-    }
-
-    /// A stack slot.
-    pub fn slot(&self, ty: Type, name: &str) -> Value {
-        unsafe {
-            let slot = LLVMBuildAlloca(self.raw, ty.0, UNNAMED);
-            LLVMSetValueName2(slot, name.as_ptr().cast(), name.len());
-            Value(slot)
-        }
-    }
-
-    /// A load.
-    pub fn load(&self, ty: Type, address: Value, alignment: u32) -> Value {
-        unsafe {
-            let load = LLVMBuildLoad2(self.raw, ty.0, address.0, UNNAMED);
-            LLVMSetAlignment(load, alignment);
-            Value(load)
-        }
-    }
-
-    /// A store.
-    pub fn store(&self, value: Value, address: Value, alignment: u32) -> Value {
-        unsafe {
-            let store = LLVMBuildStore(self.raw, value.0, address.0);
-            LLVMSetAlignment(store, alignment);
-            Value(store)
-        }
+    pub fn launder_in(&self, value: Value, letter: char) -> Value {
+        self.empty_assembly(value, &format!("={letter},0"))
     }
 
     /// Picks lanes of `first` followed by `second`, which have one type. `None` leaves a lane poison.
     pub fn shuffle(&self, first: Value, second: Value, lanes: impl IntoIterator<Item = Option<u32>>) -> Value {
-        let index = self.word.int(32);
-        let mask: Vec<Value> =
-            lanes.into_iter().map(|lane| lane.map_or(index.poison(), |lane| index.constant(lane.into()))).collect();
-        Value(unsafe { LLVMBuildShuffleVector(self.raw, first.0, second.0, Value::vector(&mask).0, UNNAMED) })
+        let (index, count) = (self.word.int(32), 2 * first.ty().lanes().unwrap_or(0));
+        let number =
+            |lane: u32| index.constant(Some(lane).filter(|&lane| lane < count).expect("the lane exists").into());
+        let mask: Vec<Value> = lanes.into_iter().map(|lane| lane.map_or(index.poison(), number)).collect();
+        self.shuffled(first, second, Value::vector(&mask))
     }
 
     /// Picks lanes of one vector.
@@ -237,14 +197,25 @@ impl Builder {
         self.shuffle(vector, vector.ty().poison(), lanes.into_iter().map(Some))
     }
 
+    /// Vectors of one type, end to end.
+    pub fn concatenate(&self, mut parts: Vec<Value>) -> Value {
+        let total = parts.len() as u32 * parts[0].ty().lanes().unwrap_or(1);
+        while parts.len() > 1 {
+            let (unused, lanes) = (parts[0].ty().poison(), 2 * parts[0].ty().lanes().unwrap_or(1));
+            let join = |pair: &[Value]| self.shuffle(pair[0], *pair.get(1).unwrap_or(&unused), (0..lanes).map(Some));
+            parts = parts.chunks(2).map(join).collect();
+        }
+        if parts[0].ty().lanes() == Some(total) { parts[0] } else { self.permute(parts[0], 0..total) }
+    }
+
     /// `vector` with one lane replaced.
     pub fn insert(&self, vector: Value, lane: u32, scalar: Value) -> Value {
-        Value(unsafe { LLVMBuildInsertElement(self.raw, vector.0, scalar.0, self.number(lane.into()).0, UNNAMED) })
+        self.with_lane(vector, scalar, self.number(lane.into()))
     }
 
     /// One lane of `vector`.
     pub fn extract(&self, vector: Value, lane: u32) -> Value {
-        Value(unsafe { LLVMBuildExtractElement(self.raw, vector.0, self.number(lane.into()).0, UNNAMED) })
+        self.lane_of(vector, self.number(lane.into()))
     }
 
     /// `scalar` in every lane.
@@ -252,42 +223,13 @@ impl Builder {
         self.permute(self.insert(scalar.ty().vector(lanes).poison(), 0, scalar), (0..lanes).map(|_| 0))
     }
 
-    /// A phi without edges.
-    pub fn phi(&self, ty: Type) -> Value {
-        Value(unsafe { LLVMBuildPhi(self.raw, ty.0, UNNAMED) })
-    }
-
-    /// Ends the block with a jump.
-    pub fn jump(&self, target: Block) -> Value {
-        Value(unsafe { LLVMBuildBr(self.raw, target.0) })
-    }
-
-    /// Ends the block with a conditional branch.
-    pub fn branch(&self, condition: Value, yes: Block, no: Block) -> Value {
-        Value(unsafe { LLVMBuildCondBr(self.raw, condition.0, yes.0, no.0) })
-    }
-
     /// A struct of `values`.
     pub fn pack(&self, values: &[Value]) -> Value {
         let ty = self.word.structure(&values.iter().map(|value| value.ty()).collect::<Vec<_>>());
-        let insert = |all: Value, (value, index): (&Value, u32)| {
-            Value(unsafe { LLVMBuildInsertValue(self.raw, all.0, value.0, index, UNNAMED) })
-        };
-        values.iter().zip(0..).fold(ty.poison(), insert)
+        values.iter().zip(0..).fold(ty.poison(), |all, (&field, index)| self.with_field(all, field, index))
     }
+}
 
-    /// One field of a struct.
-    pub fn unpack(&self, all: Value, index: u32) -> Value {
-        Value(unsafe { LLVMBuildExtractValue(self.raw, all.0, index, UNNAMED) })
-    }
-
-    /// Ends the block by returning `value`.
-    pub fn ret(&self, value: Value) {
-        unsafe { LLVMBuildRet(self.raw, value.0) };
-    }
-
-    /// Ends a block that is never reached.
-    pub fn unreachable(&self) {
-        unsafe { LLVMBuildUnreachable(self.raw) };
-    }
+bridge! {
+    fn can_cast(opcode: Opcode, from: Type, to: Type) -> bool = ArgvecCanCast;
 }

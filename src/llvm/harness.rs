@@ -1,7 +1,8 @@
 //! Whole modules, their functions and their globals, for taking a module apart and running pieces of it alone.
 
-use super::ffi::{self, List};
-use super::{Block, Opcode, Type, Value};
+use super::ffi::{Argument, Returned, Slice, bridge};
+use super::handles::{Block, Type, Value};
+use inkwell::llvm_sys::LLVMOpcode as Opcode;
 use inkwell::llvm_sys::{
     self as sys, LLVMTypeKind, core::*, prelude::*, target::*, target_machine::LLVMTargetMachineRef,
 };
@@ -11,7 +12,7 @@ use std::{iter, ptr};
 unsafe extern "C" {
     fn ArgvecParameterPromises(parameter: Value, promises: &mut Promises);
     fn ArgvecPromisedRange(subject: Value, first: &mut u64, count: &mut u64) -> bool;
-    fn ArgvecNamedSymbol(module: LLVMModuleRef, name: ffi::Text) -> LLVMValueRef;
+    fn ArgvecNamedSymbol(module: LLVMModuleRef, name: Slice<u8>) -> LLVMValueRef;
     fn ArgvecUnderlyingObject(pointer: Value) -> Value;
     fn ArgvecObjectSize(module: LLVMModuleRef, object: Value, size: &mut u64) -> bool;
     fn ArgvecTagsAllowOverlap(firsts: *const Value, count: usize, seconds: *const Value, second_count: usize) -> bool;
@@ -19,7 +20,6 @@ unsafe extern "C" {
     fn ArgvecExpandConstantUsers(global: Value);
     fn ArgvecSetVisibility(global: Value, visibility: Visibility);
     fn ArgvecCall(before: Value, callee: Value, arguments: *const Value, count: usize) -> Value;
-    fn ArgvecInnermostLoops(function: Value, blocks: List);
     fn ArgvecConfigureBackEnd(machine: LLVMTargetMachineRef, is_aggressive: bool, fuses: bool);
     fn ArgvecBackEndFuses(machine: LLVMTargetMachineRef) -> bool;
     fn ArgvecSplitBefore(instruction: Value) -> Block;
@@ -52,8 +52,8 @@ pub enum Visibility {
 
 fn chain(first: LLVMValueRef, next: unsafe extern "C" fn(LLVMValueRef) -> LLVMValueRef) -> Vec<Value> {
     // SAFETY: `next` steps through the list that `previous` is in.
-    let after = |previous: &Value| ffi::optional(Value, unsafe { next(previous.0) });
-    iter::successors(ffi::optional(Value, first), after).collect()
+    let after = |previous: &Value| unsafe { Option::<Value>::own(next(previous.0)) };
+    iter::successors((!first.is_null()).then_some(Value(first)), after).collect()
 }
 
 /// A borrowed module.
@@ -92,7 +92,7 @@ impl Whole {
     /// The function or global of that name.
     pub fn symbol(self, name: &str) -> Option<Symbol> {
         // SAFETY: the module is live, and the name outlives the call.
-        ffi::optional(Value, unsafe { ArgvecNamedSymbol(self.0, name.into()) }).and_then(Symbol::of)
+        unsafe { Option::<Value>::own(ArgvecNamedSymbol(self.0, name.raw())) }.and_then(Symbol::of)
     }
 
     /// Replaces each alias by what it stands for, and each resolver-chosen function by an undefined one.
@@ -243,7 +243,7 @@ impl Symbol {
     /// A global's initializer.
     pub fn initializer(self) -> Option<Value> {
         // SAFETY: callers ask only globals.
-        ffi::optional(Value, unsafe { LLVMGetInitializer(self.0.0) })
+        unsafe { Option::<Value>::own(LLVMGetInitializer(self.0.0)) }
     }
 
     /// Sets or removes a global's initializer.
@@ -305,10 +305,7 @@ impl Symbol {
 
     /// A function's blocks in layout order.
     pub fn blocks(self) -> impl Iterator<Item = Block> {
-        // SAFETY: callers ask only functions.
-        let first = ffi::optional(Block, unsafe { LLVMGetFirstBasicBlock(self.0.0) });
-        // SAFETY: the block is in the function.
-        iter::successors(first, |previous| ffi::optional(Block, unsafe { LLVMGetNextBasicBlock(previous.0) }))
+        iter::successors(first_block(self.0), |previous| previous.next())
     }
 
     /// A function's instructions in layout order.
@@ -332,12 +329,7 @@ impl Symbol {
 
     /// Gives a function an attribute such as `optnone`.
     pub fn add_attribute(self, name: &str) {
-        // SAFETY: the symbol is a function, and callers name an attribute that LLVM has.
-        unsafe {
-            let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
-            let attribute = LLVMCreateEnumAttribute(LLVMGetTypeContext(self.0.ty().0), kind, 0);
-            LLVMAddAttributeAtIndex(self.0.0, sys::LLVMAttributeFunctionIndex, attribute);
-        }
+        self.0.add_attribute(name);
     }
 
     /// Takes an attribute such as `memory` from a function.
@@ -357,15 +349,18 @@ impl Symbol {
 
     /// The blocks of each innermost loop of a function, header first.
     pub fn innermost_loops(self) -> Vec<Vec<Block>> {
-        // SAFETY: the symbol is a function with a body.
-        let blocks = ffi::collect(Block, |list| unsafe { ArgvecInnermostLoops(self.0, list) });
-        blocks.split(|block| block.0.is_null()).filter(|blocks| !blocks.is_empty()).map(<[Block]>::to_vec).collect()
+        let blocks = innermost_loops(self.0);
+        blocks
+            .split(Option::is_none)
+            .filter(|blocks| !blocks.is_empty())
+            .map(|blocks| blocks.iter().flatten().copied().collect())
+            .collect()
     }
 
     /// Moves blocks that are entered only through the first into a function of their own.
     pub fn lift(blocks: &[Block]) -> Option<Self> {
         // SAFETY: the blocks are live and of one function, and there is at least one.
-        ffi::optional(Value, unsafe { ArgvecLift(blocks.as_ptr(), blocks.len()) }).map(Self)
+        unsafe { Option::<Value>::own(ArgvecLift(blocks.as_ptr(), blocks.len())) }.map(Self)
     }
 }
 
@@ -516,4 +511,11 @@ pub fn configure_back_end(machine: &TargetMachine, level: u8, fuses: bool) {
 pub fn back_end_fuses(machine: &TargetMachine) -> bool {
     // SAFETY: the machine is live.
     unsafe { ArgvecBackEndFuses(machine.as_mut_ptr()) }
+}
+
+bridge! {
+    /// Deletes an instruction that has no users. Its handle must not be used again.
+    pub fn erase(instruction: Value) = LLVMInstructionEraseFromParent if instruction.block().is_some();
+    fn first_block(function: Value) -> Option<Block> = LLVMGetFirstBasicBlock if Symbol(function).is_function();
+    fn innermost_loops(function: Value) -> Vec<Option<Block>> = ArgvecInnermostLoops if first_block(function).is_some();
 }

@@ -11,16 +11,8 @@ use std::ptr;
 pub struct Jit(LLVMOrcLLJITRef);
 
 fn succeeded(error: LLVMErrorRef) -> Result<(), String> {
-    if error.is_null() {
-        return Ok(());
-    }
-    // SAFETY: the error is consumed once, and its message is copied before it is freed.
-    unsafe {
-        let raw = LLVMGetErrorMessage(error);
-        let message = CStr::from_ptr(raw).to_string_lossy().into_owned();
-        LLVMDisposeErrorMessage(raw);
-        Err(message)
-    }
+    // SAFETY: each caller passes what ORC has just returned.
+    unsafe { super::pipeline::succeeded(error) }
 }
 
 impl Jit {

@@ -1,24 +1,10 @@
 //! Moves a region of new blocks into a function of its own, so that the code around it stays as it was.
 
-use super::ffi::Text;
-use super::{Block, Builder, Opcode, Stage, Unit, Value};
-use inkwell::llvm_sys::core::*;
-
-unsafe extern "C" {
-    fn ArgvecOutline(
-        unit: &Unit,
-        blocks: *const Block,
-        count: usize,
-        arguments: *const Value,
-        passed: usize,
-        before: Value,
-    ) -> Value;
-    fn ArgvecKeepAttributes(function: Value, keeps: extern "C" fn(Text, bool) -> bool);
-    fn ArgvecSetOnlyReads(function: Value);
-    fn ArgvecInline(unit: &Unit, call: Value);
-    fn ArgvecHasCallGraph(unit: &Unit) -> bool;
-    fn ArgvecHasFunclets(unit: &Unit) -> bool;
-}
+use super::builder::Builder;
+use super::ffi::bridge;
+use super::handles::{Block, Outlined, Unit, Value};
+use inkwell::llvm_sys::LLVMOpcode as Opcode;
+use std::borrow::Cow;
 
 /// The string attribute of such a function.
 pub const OUTLINED: &str = "argvec-outlined";
@@ -54,93 +40,76 @@ const NOT_INHERITED: [&str; 9] = [
     "unsafe-fp-math",
 ];
 
-extern "C" fn is_inherited(name: Text, is_string: bool) -> bool {
-    let is_among = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.to_str().starts_with(prefix));
-    if is_string { !is_among(&NOT_INHERITED) } else { is_among(&INHERITED) }
-}
-
-/// Blocks that nothing leads into and that end in `ret`s.
-pub struct Region {
-    /// The blocks, from the entry.
-    pub blocks: Vec<Block>,
-    /// What stands for their result, where they are to run.
-    pub result: Value,
-    /// The width of their vectors.
-    pub vector_bits: u32,
-}
-
-impl Region {
-    fn instructions(&self) -> impl Iterator<Item = Value> {
-        self.blocks.iter().flat_map(|block| block.instructions())
+impl Unit {
+    /// Has `blocks`, which nothing leads into and which end in `ret`s, run in place of `result`, a
+    /// [`Builder::placeholder`]. They stay in line where no function may be added: a walk over the call graph would not
+    /// know it, and a call from a funclet would have to name that.
+    pub fn outline(&self, blocks: Vec<Block>, result: Value, vector_bits: u32, may_be_in_walk: bool) {
+        assert!(result.is_volatile_or_atomic() && !result.block().is_some_and(|block| blocks.contains(&block)));
+        let stays_apart = !(may_be_in_walk && has_call_graph(self) || has_funclets(self));
+        self.pending.borrow_mut().outlined.push(Outlined { blocks, result, vector_bits, stays_apart });
     }
 
-    /// The parameters and instructions from outside that it uses.
-    fn inputs(&self) -> Vec<Value> {
-        let is_outside = |value: &Value| {
-            value.block().map_or(unsafe { !LLVMIsAArgument(value.0).is_null() }, |block| !self.blocks.contains(&block))
-        };
+    pub(super) fn move_out(&self, &Outlined { ref blocks, result, vector_bits, stays_apart }: &Outlined) {
+        let instructions = || blocks.iter().copied().flat_map(Block::instructions);
+        let is_outside = |value: &Value| value.block().map_or(value.is_parameter(), |block| !blocks.contains(&block));
         let mut inputs = Vec::new();
-        for input in self.instructions().flat_map(Value::operands).filter(is_outside) {
+        for input in instructions().flat_map(Value::uses).filter(is_outside) {
             inputs.extend((!inputs.contains(&input)).then_some(input));
         }
-        inputs
+        let writes = instructions().any(|value| value.has_side_effects() && value.intrinsic().is_none());
+        // LLVM may have noted that the address of some global is never passed on, and trusts that for pointers only.
+        let is_hidden = |input: Value| writes && input.ty().is_pointer();
+        let builder = Builder::before(result, result.location());
+        let pass = |&input: &Value| if is_hidden(input) { builder.resize(input, builder.word) } else { input };
+        let call = outline(self, blocks, &inputs.iter().map(pass).collect::<Vec<_>>(), result);
+        let function = call.callee().expect("the call is direct");
+        builder.locate(None);
+        builder.move_to_start(blocks[0]);
+        for (&input, parameter) in inputs.iter().zip(parameters(function)) {
+            let own =
+                if is_hidden(input) { builder.cast(Opcode::LLVMIntToPtr, parameter, input.ty()) } else { parameter };
+            instructions().for_each(|user| user.replace_operand(input, own));
+        }
+        inherit(function, vector_bits);
+        if !writes {
+            set_only_reads(function);
+        }
+        if !stays_apart {
+            inline(self, call);
+        }
     }
 }
 
-impl Unit {
-    /// Whether a function may be added. A walk over the call graph would not know it, and a call from a funclet needs
-    /// to say which.
-    pub fn can_outline(&self, stage: Stage) -> bool {
-        unsafe { !(stage == Stage::Named && ArgvecHasCallGraph(self)) && !ArgvecHasFunclets(self) }
-    }
-
-    /// Makes `region` run in place of its result: in a new function, or else in line.
-    pub fn outline(&self, region: &Region, stays_apart: bool) {
-        let inputs = region.inputs();
-        let is_store = |value: Value| value.has_side_effects() && value.intrinsic().is_none();
-        let writes = region.instructions().any(is_store);
-        // LLVM may have noted that the address of some global is never passed on, and trusts that for pointers only.
-        let builder = Builder::before(region.result, region.result.location());
-        let pass = |&input: &Value| {
-            if writes && input.ty().is_pointer() { builder.resize(input, builder.word) } else { input }
+/// Leaves `function` those of its caller's attributes that hold for it, and adds its own.
+fn inherit(function: Value, vector_bits: u32) {
+    let starts_with = |name: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
+    for index in (0..attribute_count(function)).rev() {
+        let is_inherited = match &*attribute_kind(function, index) {
+            "" => !starts_with(&attribute_key(function, index), &NOT_INHERITED),
+            kind => starts_with(kind, &INHERITED),
         };
-        let arguments: Vec<Value> = inputs.iter().map(pass).collect();
-        let call = unsafe {
-            ArgvecOutline(
-                self,
-                region.blocks.as_ptr(),
-                region.blocks.len(),
-                arguments.as_ptr(),
-                inputs.len(),
-                region.result,
-            )
-        };
-        let function = call.callee().expect("the call is direct");
-        let entry = Builder::before(region.blocks[0].instructions().next().expect("a block is not empty"), None);
-        for (&input, index) in inputs.iter().zip(0..) {
-            let parameter = Value(unsafe { LLVMGetParam(function.0, index) });
-            let own = if parameter.ty() == input.ty() {
-                parameter
-            } else {
-                entry.cast(Opcode::LLVMIntToPtr, parameter, input.ty())
-            };
-            region.instructions().for_each(|user| user.replace_operand(input, own));
-        }
-        region.result.replace_with(call);
-        region.result.erase();
-
-        unsafe { ArgvecKeepAttributes(function, is_inherited) };
-        ["noinline", "nounwind", "norecurse"].into_iter().for_each(|name| function.add_attribute(name));
-        if !writes {
-            unsafe { ArgvecSetOnlyReads(function) };
-        }
-        function.set_string_attribute(OUTLINED, "");
-        let legal = function.string_attribute("min-legal-vector-width").and_then(|bits| bits.parse::<u32>().ok());
-        if legal.is_some_and(|bits| bits < region.vector_bits) {
-            function.set_string_attribute("min-legal-vector-width", &region.vector_bits.to_string());
-        }
-        if !stays_apart {
-            unsafe { ArgvecInline(self, call) };
+        if !is_inherited {
+            remove_attribute(function, index);
         }
     }
+    ["noinline", "nounwind", "norecurse"].into_iter().for_each(|name| function.add_attribute(name));
+    function.set_string_attribute(OUTLINED, "");
+    let legal = function.string_attribute("min-legal-vector-width").and_then(|bits| bits.parse::<u32>().ok());
+    if legal.is_some_and(|bits| bits < vector_bits) {
+        function.set_string_attribute("min-legal-vector-width", &vector_bits.to_string());
+    }
+}
+
+bridge! {
+    fn has_call_graph(unit: &Unit) -> bool = ArgvecHasCallGraph;
+    fn has_funclets(unit: &Unit) -> bool = ArgvecHasFunclets;
+    fn outline(unit: &Unit, blocks: &[Block], arguments: &[Value], result: Value) -> Value = ArgvecOutline;
+    fn parameters(function: Value) -> Vec<Value> = ArgvecParameters;
+    fn attribute_count(function: Value) -> u32 = ArgvecAttributeCount;
+    fn attribute_kind(function: Value, index: u32) -> Cow<'static, str> = ArgvecAttributeKind;
+    fn attribute_key(function: Value, index: u32) -> String = ArgvecAttributeKey;
+    fn remove_attribute(function: Value, index: u32) = ArgvecRemoveAttribute;
+    fn set_only_reads(function: Value) = ArgvecSetOnlyReads;
+    fn inline(unit: &Unit, call: Value) = ArgvecInline;
 }

@@ -1,6 +1,6 @@
 //! What the binary needs of LLVM outside the pass: targets, CPUs, parsing and symbol names.
 
-use super::ffi::Text;
+use super::ffi::{Argument, Slice};
 use inkwell::llvm_sys::{core::*, support::LLVMParseCommandLineOptions, target_machine::LLVMTargetMachineRef};
 use inkwell::targets::TargetMachine;
 use std::ffi::{CStr, c_char};
@@ -8,9 +8,9 @@ use std::sync::Once;
 
 unsafe extern "C" {
     fn ArgvecInitializeTargets();
-    fn ArgvecKnowsCpu(machine: LLVMTargetMachineRef, cpu: Text) -> bool;
-    fn ArgvecHasFeature(machine: LLVMTargetMachineRef, name: Text) -> bool;
-    fn ArgvecDemangle(symbol: Text) -> *mut c_char;
+    fn ArgvecKnowsCpu(machine: LLVMTargetMachineRef, cpu: Slice<u8>) -> bool;
+    fn ArgvecHasFeature(machine: LLVMTargetMachineRef, name: Slice<u8>) -> bool;
+    fn ArgvecDemangle(symbol: Slice<u8>) -> *mut c_char;
 }
 
 /// Prepares LLVM in a process that argvec owns. A plugin must leave this to its host.
@@ -28,20 +28,20 @@ pub fn initialize() {
 /// Whether `cpu` names a processor of the machine's architecture.
 pub fn knows_cpu(machine: &TargetMachine, cpu: &str) -> bool {
     // SAFETY: the machine and the text outlive the call.
-    unsafe { ArgvecKnowsCpu(machine.as_mut_ptr(), cpu.into()) }
+    unsafe { ArgvecKnowsCpu(machine.as_mut_ptr(), cpu.raw()) }
 }
 
 /// Whether the machine's CPU has a feature, named without its sign.
 pub fn has_feature(machine: &TargetMachine, name: &str) -> bool {
     // SAFETY: the machine and the text outlive the call.
-    unsafe { ArgvecHasFeature(machine.as_mut_ptr(), name.into()) }
+    unsafe { ArgvecHasFeature(machine.as_mut_ptr(), name.raw()) }
 }
 
 /// A C++ or Rust symbol as its author wrote it; any other unchanged.
 pub fn demangle(symbol: &str) -> String {
     // SAFETY: the bridge returns a new C string, which is copied before it is freed.
     unsafe {
-        let raw = ArgvecDemangle(symbol.into());
+        let raw = ArgvecDemangle(symbol.raw());
         let name = CStr::from_ptr(raw).to_string_lossy().into_owned();
         LLVMDisposeMessage(raw);
         name

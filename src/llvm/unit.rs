@@ -1,30 +1,9 @@
-//! The function that the pass is running on, with its analyses.
+//! A function's target, costs, aliasing, profile and remarks.
 
-use super::ffi::{self, Text};
-use super::{Block, Location, Opcode, Type, Value, builder::intrinsic_id};
-use inkwell::llvm_sys::{core::*, prelude::*, target::*};
-use std::{borrow::Cow, cell::UnsafeCell, ffi::CStr, iter, ptr};
-
-unsafe extern "C" {
-    fn ArgvecUnitFunction(unit: &Unit) -> Value;
-    fn ArgvecVectorBits(unit: &Unit) -> u32;
-    fn ArgvecHasScalableVectors(unit: &Unit) -> bool;
-    fn ArgvecSubtargetHas(unit: &Unit, feature: Text) -> bool;
-    fn ArgvecFusionMode(unit: &Unit) -> Fusion;
-    fn ArgvecCost(
-        unit: &Unit,
-        opcode: Opcode,
-        id: u32,
-        result: Type,
-        operands: *const Type,
-        count: usize,
-        last: LLVMValueRef,
-    ) -> i64;
-    fn ArgvecNeverOverlap(unit: &Unit, first: Value, second: Value) -> bool;
-    fn ArgvecIsCold(unit: &Unit, block: Block) -> bool;
-    fn ArgvecLibraryCallee<'a>(unit: &'a Unit, call: Value) -> Text<'a>;
-    fn ArgvecRemark(unit: &Unit, passed: bool, location: LLVMMetadataRef, block: Block, message: Text);
-}
+use super::ffi::{bridge, plain};
+use super::handles::{Block, Location, Type, Unit, Value};
+use inkwell::llvm_sys::LLVMOpcode::{self as Opcode, *};
+use std::iter;
 
 /// Which products the back end fuses into sums. LLVM's `FPOpFusionMode`.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -38,98 +17,70 @@ pub enum Fusion {
     Never,
 }
 
-/// One function and LLVM's analyses of it, which are computed on first use.
+/// The kinds of remark. `ArgvecRemarkKind`.
+#[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Unit {
-    opaque: UnsafeCell<[u8; 0]>,
+pub enum Remark {
+    /// Something was rewritten.
+    Passed,
+    /// Something was refused.
+    Missed,
+    /// How the pass sees something.
+    Analysis,
 }
+plain!(Fusion, Remark);
 
 impl Unit {
-    /// The function.
-    pub fn function(&self) -> Value {
-        unsafe { ArgvecUnitFunction(self) }
+    bridge! {
+        /// The function.
+        pub fn function(self: &Unit) -> Value = ArgvecUnitFunction;
+        /// The module's target triple.
+        pub fn triple(self: &Unit) -> String = ArgvecTriple;
+        /// Whether the module is little-endian and has 64-bit pointers.
+        pub fn is_little_endian_64(self: &Unit) -> bool = ArgvecIsLittleEndian64;
+        /// The width of the vectors that the function's subtarget prefers, or 0.
+        pub fn vector_bits(self: &Unit) -> u32 = ArgvecVectorBits;
+        /// Whether the subtarget also has vectors whose width is not fixed.
+        pub fn has_scalable_vectors(self: &Unit) -> bool = ArgvecHasScalableVectors;
+        /// Whether the subtarget has one of its architecture's features, named as in `+fma`.
+        pub fn has_feature(self: &Unit, feature: &str) -> bool = ArgvecSubtargetHas;
+        /// What the host's back end is set to fuse, on a CPU that can.
+        pub fn fusion(self: &Unit) -> Fusion = ArgvecFusionMode;
+        /// LLVM's estimate of the reciprocal throughput of an intrinsic, or -1.
+        pub fn intrinsic_cost(self: &Unit, name: &str, result: Type, operands: &[Type]) -> i64 = ArgvecIntrinsicCost
+            if is_intrinsic(name);
+        /// The same for a cast or an operator, whose last operand may be a `constant`. Anything else costs 1.
+        pub fn instruction_cost(self: &Unit, opcode: Opcode, result: Type, operand: Type, constant: Option<Value>) -> i64
+            = ArgvecInstructionCost;
+        /// Whether two loads or stores touch different memory in any two executions.
+        pub fn never_overlap(self: &Unit, first: Value, second: Value) -> bool = ArgvecNeverOverlap
+            if [first, second].iter().all(|access| matches!(access.opcode(), Some(LLVMLoad | LLVMStore)));
+        /// Whether profile data says that `block` rarely runs.
+        pub fn is_cold(self: &Unit, block: Block) -> bool = ArgvecIsCold;
+        /// The C library function that `call` calls, or an empty name.
+        pub fn library_callee(self: &Unit, call: Value) -> String = ArgvecLibraryCallee if call.is(LLVMCall);
+        /// Whether neither `-opt-disable` nor `-opt-bisect-limit` rules out the pass of that name.
+        pub fn may_run(self: &Unit, pass: &str) -> bool = ArgvecMayRun;
+        /// Whether the user has asked for remarks of the kind [`Remark::Analysis`].
+        pub fn wants_analysis(self: &Unit) -> bool = ArgvecWantsAnalysis;
+        /// Tells the host something about the code at `block`.
+        pub fn remark(self: &Unit, kind: Remark, location: Option<Location>, block: Block, message: &str) = ArgvecRemark;
+        fn stripped(self: &Unit, pointer: Value, bytes: &mut i64) -> Value = ArgvecStripOffset;
+        fn entry(self: &Unit) -> Block = ArgvecUnitEntry;
     }
 
     /// The function's blocks in layout order.
     pub fn blocks(&self) -> impl Iterator<Item = Block> + use<> {
-        let first = ffi::optional(Block, unsafe { LLVMGetFirstBasicBlock(self.function().0) });
-        iter::successors(first, |previous| ffi::optional(Block, unsafe { LLVMGetNextBasicBlock(previous.0) }))
+        iter::successors(Some(self.entry()), |previous| previous.next())
     }
 
-    fn module(&self) -> LLVMModuleRef {
-        unsafe { LLVMGetGlobalParent(self.function().0) }
+    /// A pointer without the constant offsets that were added to it, and their sum in bytes.
+    pub fn strip_offset(&self, pointer: Value) -> (Value, i64) {
+        let mut bytes = 0;
+        (self.stripped(pointer, &mut bytes), bytes)
     }
+}
 
-    /// The module's target triple.
-    pub fn triple(&self) -> Cow<'_, str> {
-        unsafe { CStr::from_ptr(LLVMGetTarget(self.module())) }.to_string_lossy()
-    }
-
-    /// Whether the module is little-endian and has 64-bit pointers.
-    pub fn is_little_endian_64(&self) -> bool {
-        unsafe {
-            let layout = LLVMGetModuleDataLayout(self.module());
-            LLVMPointerSize(layout) == 8 && LLVMByteOrder(layout) == LLVMByteOrdering::LLVMLittleEndian
-        }
-    }
-
-    /// The width of the vectors that the function's subtarget prefers, or 0.
-    pub fn vector_bits(&self) -> u32 {
-        unsafe { ArgvecVectorBits(self) }
-    }
-
-    /// Whether the subtarget also has vectors whose width is not fixed.
-    pub fn has_scalable_vectors(&self) -> bool {
-        unsafe { ArgvecHasScalableVectors(self) }
-    }
-
-    /// Whether the subtarget has one of its architecture's features, named as in `+fma`.
-    pub fn has_feature(&self, feature: &str) -> bool {
-        unsafe { ArgvecSubtargetHas(self, feature.into()) }
-    }
-
-    /// What the host's back end is set to fuse, on a CPU that can.
-    pub fn fusion(&self) -> Fusion {
-        unsafe { ArgvecFusionMode(self) }
-    }
-
-    /// LLVM's estimate of the reciprocal throughput of an intrinsic.
-    pub fn intrinsic_cost(&self, name: &str, result: Type, operands: &[Type]) -> Option<u32> {
-        let (id, none) = (intrinsic_id(name), ptr::null_mut());
-        unsafe { ArgvecCost(self, Opcode::LLVMCall, id, result, operands.as_ptr(), operands.len(), none) }
-            .try_into()
-            .ok()
-    }
-
-    /// The same for a cast or an operator, whose last operand may be a `constant`.
-    pub fn instruction_cost(
-        &self,
-        opcode: Opcode,
-        result: Type,
-        operand: Type,
-        constant: Option<Value>,
-    ) -> Option<u32> {
-        let constant = constant.map_or(ptr::null_mut(), |constant| constant.0);
-        unsafe { ArgvecCost(self, opcode, 0, result, &operand, 1, constant) }.try_into().ok()
-    }
-
-    /// Whether two loads or stores touch different memory in any two executions.
-    pub fn never_overlap(&self, first: Value, second: Value) -> bool {
-        unsafe { ArgvecNeverOverlap(self, first, second) }
-    }
-
-    /// Whether profile data says that `block` rarely runs.
-    pub fn is_cold(&self, block: Block) -> bool {
-        unsafe { ArgvecIsCold(self, block) }
-    }
-
-    /// The C library function that `call` calls, or an empty name.
-    pub fn library_callee(&self, call: Value) -> Cow<'_, str> {
-        unsafe { ArgvecLibraryCallee(self, call) }.to_str()
-    }
-
-    /// Tells the host what was (`passed`) or was not rewritten.
-    pub fn remark(&self, passed: bool, location: Option<Location>, block: Block, message: &str) {
-        unsafe { ArgvecRemark(self, passed, location.map_or(ptr::null_mut(), |at| at.0), block, message.into()) }
-    }
+bridge! {
+    pub(super) fn is_intrinsic(name: &str) -> bool = ArgvecIsIntrinsic;
 }

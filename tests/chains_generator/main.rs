@@ -6,7 +6,7 @@ mod ir;
 mod merges;
 mod scans;
 
-use argvec::llvm::run_pipeline;
+use argvec::pass::run_pipeline;
 use argvec::tool::check::{self, Effort, Element, Hint, Settings, Verdict};
 use argvec::tool::input::{self, Request};
 use fastrand::Rng;

@@ -1,7 +1,7 @@
 //! Runs the pass over a module of any origin, and holds it to what it owes every module.
 
 use crate::tools::Shell;
-use argvec::report::Finding;
+use argvec::pass::Finding;
 use std::collections::HashSet;
 
 /// What the pass made of one module.

@@ -1,17 +1,16 @@
 //! Wide accesses, and the value of a tree: in a range of lanes, or in one lane that is known at run time.
 
-use crate::chains::cost;
-use crate::chains::listing::{Access, DONE, pointer_of};
+use crate::chains::listing::{DONE, Element, as_vector, lowest, pointer_of};
+use crate::chains::node::Node;
 use crate::chains::results::step_of;
-use crate::chains::tree::{Node, Tree};
-use crate::emit::operation;
-use crate::expr::Op;
+use crate::chains::tree::Tree;
 use crate::llvm::{Builder, Opcode, Type, Value};
+use crate::vector::{Op, Target, operation};
 use std::ops::Range;
 
 /// The address at `offset` from the base of `accesses`, and the alignment that they prove for it.
-fn locate(builder: &Builder, accesses: &[Access], offset: i64) -> (Value, u32) {
-    let proved = |access: &Access| {
+fn locate(builder: &Builder, accesses: &[Element], offset: i64) -> (Value, u32) {
+    let proved = |access: &Element| {
         1 << access.instruction.alignment().trailing_zeros().min((offset - access.start()).trailing_zeros())
     };
     let nearest = accesses.iter().min_by_key(|access| access.start().abs_diff(offset)).unwrap_or(&accesses[0]);
@@ -21,7 +20,7 @@ fn locate(builder: &Builder, accesses: &[Access], offset: i64) -> (Value, u32) {
 }
 
 /// Marks `wide`, and gives it an alias tag if `parts` account for all its bytes. Alias scopes are dropped.
-fn annotate(wide: Value, parts: &[Access], has_gaps: bool) -> Value {
+fn annotate(wide: Value, parts: &[Element], has_gaps: bool) -> Value {
     if !has_gaps {
         wide.merge_type_tags(&parts.iter().map(|part| part.instruction).collect::<Vec<_>>());
     }
@@ -30,37 +29,23 @@ fn annotate(wide: Value, parts: &[Access], has_gaps: bool) -> Value {
 }
 
 /// Loads a `ty` at `offset` from the base of `parts`.
-pub fn load(builder: &Builder, ty: Type, parts: &[Access], offset: i64, has_gaps: bool) -> Value {
+pub fn load(builder: &Builder, ty: Type, parts: &[Element], offset: i64, has_gaps: bool) -> Value {
     let (address, alignment) = locate(builder, parts, offset);
     annotate(builder.load(ty, address, alignment), parts, has_gaps)
 }
 
 /// Stores `value` at `offset` from the base of `parts`.
-pub fn store(builder: &Builder, value: Value, parts: &[Access], offset: i64) {
+pub fn store(builder: &Builder, value: Value, parts: &[Element], offset: i64) {
     let (address, alignment) = locate(builder, parts, offset);
     annotate(builder.store(value, address, alignment), parts, false);
 }
 
 /// One lane for each of `loads`. Nothing below the lowest or above the highest is read.
-fn gather(builder: &Builder, loads: &[Access]) -> Value {
-    let ((low, count), lane, size) = (cost::span(loads), loads[0].value.ty(), loads[0].bytes);
-    let wanted: Vec<usize> = loads.iter().map(|load| ((load.start() - low) / size) as usize).collect();
-    let (width, has_gaps) = (count.min(loads.len()), (0..count).any(|element| !wanted.contains(&element)));
-    let mut result = lane.vector(loads.len() as u32).poison();
-    for (index, piece) in cost::even_pieces(count, width).into_iter().enumerate() {
-        let part = load(builder, lane.vector(width as u32), loads, low + piece.start as i64 * size, has_gaps);
-        if wanted.iter().copied().eq(0..width) {
-            return part;
-        }
-        let own = |element: &usize| piece.contains(element).then(|| (element - piece.start) as u32);
-        let part = builder.shuffle(part, part.ty().poison(), wanted.iter().map(own));
-        let blend = wanted
-            .iter()
-            .zip(0..)
-            .map(|(element, lane)| Some(own(element).map_or(lane, |_| lane + loads.len() as u32)));
-        result = if index == 0 { part } else { builder.shuffle(result, part, blend) };
-    }
-    result
+fn gather(builder: &Builder, target: &Target, loads: &[Element]) -> Value {
+    let (access, offset) = (as_vector(loads), |first: u32| lowest(loads) + i64::from(first) * loads[0].bytes);
+    let part =
+        |first: u32, count: u32| load(builder, access.element.vector(count), loads, offset(first), access.reads_gaps());
+    access.pick(builder, target, access.load(builder, target, part), 0)
 }
 
 /// Computes each node of `tree` in turn, the leaves with `leaf`.
@@ -79,7 +64,7 @@ fn evaluate(builder: &Builder, tree: &Tree, lane_for: impl Fn(Type) -> Type, lea
 }
 
 /// The vector of some lanes of `tree`.
-pub fn vector(builder: &Builder, tree: &Tree, piece: &Range<usize>) -> Value {
+pub fn vector(builder: &Builder, target: &Target, tree: &Tree, piece: &Range<usize>) -> Value {
     let lanes = piece.len() as u32;
     let narrow = |&value: &Value| builder.cast(Opcode::LLVMTrunc, value, tree.lane_for(value.ty()));
     let selects = matches!(tree.root(), Node::Apply { op: Op::Select, .. });
@@ -91,8 +76,8 @@ pub fn vector(builder: &Builder, tree: &Tree, piece: &Range<usize>) -> Value {
             Node::Same(value) => builder.splat(narrow(value), lanes),
             Node::Constants(values) => Value::vector(&values[piece.clone()].iter().map(narrow).collect::<Vec<_>>()),
             // The back end would turn storing some loaded lanes back into a masked store, which is slow on AMD's processors.
-            Node::Loads(loads) if selects => builder.freeze(gather(builder, &loads[piece.clone()])),
-            Node::Loads(loads) => gather(builder, &loads[piece.clone()]),
+            Node::Loads(loads) if selects => builder.freeze(gather(builder, target, &loads[piece.clone()])),
+            Node::Loads(loads) => gather(builder, target, &loads[piece.clone()]),
             Node::Gather(values) => {
                 let empty = values[0].ty().vector(lanes).poison();
                 values[piece.clone()]

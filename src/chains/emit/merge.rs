@@ -5,32 +5,34 @@
 //! else { every wide load; every wide store }
 //! ```
 
+use super::copies::{Copies, copy};
 use super::lanes;
-use crate::chains::listing::{Access, pointer_of};
+use crate::chains::listing::{Element, pointer_of};
 use crate::chains::merge::Merge;
 use crate::chains::overlap::Check;
 use crate::chains::runs::{Run, Source};
-use crate::llvm::{Builder, IntPredicate, Opcode, Value};
+use crate::llvm::{Builder, IntPredicate, Opcode, Unit, Value};
+use crate::vector::Target;
 use std::ops::Range;
 
 /// Returns what may now be unused.
-pub fn emit(builder: &Builder, merge: &Merge, last_store: Value) -> Vec<Value> {
+pub fn emit(unit: &Unit, builder: &Builder, merge: &Merge, last_store: Value) -> Vec<Value> {
     let fails = merge.checks.iter().map(|check| fails(builder, check)).reduce(|any, one| builder.or(any, one));
     if let Some(fails) = fails {
         let (rare, usual) = last_store.fork_before(fails);
-        super::copy(&merge.moved, rare, super::Copies::default());
+        copy(&merge.moved, rare, Copies::default());
         builder.move_before(usual);
     }
     let pieces =
         merge.runs.iter().zip(&merge.pieces).flat_map(|(run, pieces)| pieces.iter().map(move |piece| (run, piece)));
-    let values: Vec<Value> = pieces.clone().map(|(run, piece)| value(builder, run, piece)).collect();
+    let values: Vec<Value> = pieces.clone().map(|(run, piece)| value(builder, &merge.target, run, piece)).collect();
     for ((run, piece), value) in pieces.zip(values) {
         lanes::store(builder, value, &run.stores, offset(run, &run.stores, piece));
     }
     let mut leftovers = Vec::new();
     for store in merge.runs.iter().flat_map(|run| &run.stores) {
         leftovers.extend(store.instruction.operands());
-        store.instruction.erase();
+        unit.erase(store.instruction);
     }
     leftovers
 }
@@ -42,11 +44,11 @@ fn fails(builder: &Builder, Check { store, other, conflicts }: &Check) -> Value 
 }
 
 /// Where a piece of `run` starts among `accesses`, which are its loads or its stores.
-fn offset(run: &Run, accesses: &[Access], piece: &Range<usize>) -> i64 {
+fn offset(run: &Run, accesses: &[Element], piece: &Range<usize>) -> i64 {
     accesses[0].start() + piece.start as i64 * i64::from(run.lane().bytes())
 }
 
-fn value(builder: &Builder, run: &Run, piece: &Range<usize>) -> Value {
+fn value(builder: &Builder, target: &Target, run: &Run, piece: &Range<usize>) -> Value {
     let count = piece.len() as u32;
     match &run.source {
         Source::Packed => pack(builder, run),
@@ -55,14 +57,14 @@ fn value(builder: &Builder, run: &Run, piece: &Range<usize>) -> Value {
         Source::Elements(vector, _) if vector.ty().lanes() == Some(count) => *vector,
         Source::Elements(vector, first) => builder.permute(*vector, piece.clone().map(|lane| first + lane as u32)),
         Source::Computed(tree) => {
-            builder.cast(Opcode::LLVMSExt, lanes::vector(builder, tree, piece), tree.lane.vector(count))
+            builder.cast(Opcode::LLVMSExt, lanes::vector(builder, target, tree, piece), tree.lane.vector(count))
         }
     }
 }
 
 /// The bytes of a run as a number. Only little-endian targets get here.
 fn pack(builder: &Builder, run: &Run) -> Value {
-    let shift = |store: &Access| 8 * (store.start() - run.stores[0].start()) as u64;
+    let shift = |store: &Element| 8 * (store.start() - run.stores[0].start()) as u64;
     let constants =
         run.stores.iter().filter_map(|store| Some(u128::from(store.value.constant_bits()?) << shift(store)));
     let bits = constants.fold(0, |all, one| all | one);
@@ -74,6 +76,6 @@ fn pack(builder: &Builder, run: &Run) -> Value {
     variables.fold(ty.constant(bits as u64), |packed, store| {
         // Poison in the variable must not spread to its neighbours.
         let variable = builder.resize(builder.freeze(store.value), ty);
-        builder.or(builder.binary(Opcode::LLVMShl, variable, ty.constant(shift(store))), packed)
+        builder.or(builder.shl(variable, ty.constant(shift(store))), packed)
     })
 }

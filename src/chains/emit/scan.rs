@@ -10,12 +10,12 @@
 //! }
 //! ```
 
-use super::{Copies, lanes, winner};
+use super::copies::{Copies, copy};
+use super::{lanes, winner};
 use crate::chains::results::Payload;
 use crate::chains::scan::{Scan, Search, Seed};
-use crate::emit::operation::{balanced, compare, pick};
-use crate::expr::{Order, Outcomes};
 use crate::llvm::{Builder, IntPredicate, Value};
+use crate::vector::{Order, Outcomes, balanced, compare, pick};
 
 /// A scan and its inputs.
 struct Reduction<'a> {
@@ -29,19 +29,22 @@ struct Reduction<'a> {
 /// Returns what may now be unused.
 pub fn emit(builder: &Builder, scan: &Scan, anchor: Value) -> Vec<Value> {
     // An undefined key must read the same each time, or no lane might equal the best.
-    let keys: Vec<Value> =
-        scan.pieces.iter().map(|piece| builder.freeze(lanes::vector(builder, &scan.keys, piece))).collect();
+    let keys: Vec<Value> = scan
+        .pieces
+        .iter()
+        .map(|piece| builder.freeze(lanes::vector(builder, &scan.target, &scan.keys, piece)))
+        .collect();
     let seed = match scan.seed {
         Seed::Apart(seed) | Seed::Padded(seed) => Some(builder.freeze(seed)),
         Seed::Lane => None,
     };
-    let late = super::copy(&scan.late, anchor, Copies::default());
+    let late = copy(&scan.late, anchor, Copies::default());
     let mut leftovers = scan.original.clone();
     leftovers.extend(scan.late.iter().map(|value| late[value]));
     let reduction = Reduction { scan, keys: &keys, seed, late: &late };
     let results = if scan.order == Order::Float {
         let (rare, usual) = anchor.fork_before(has_nan(builder, &keys, seed));
-        let copies = super::copy(&scan.original, rare, late.clone());
+        let copies = copy(&scan.original, rare, late.clone());
         builder.move_before(usual);
         let results = scan.results.iter().zip(reduce(builder, &reduction, usual, &mut leftovers));
         builder.move_before(anchor);

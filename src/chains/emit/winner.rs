@@ -1,10 +1,8 @@
 //! Finds the best of some vectors of keys without NaNs, and the first or last lane that holds it.
 
 use crate::chains::scan::{Scan, Search};
-use crate::emit::operation::{balanced, best_lane, compare, pick};
-use crate::expr::{Extreme, Order, Outcomes};
 use crate::llvm::{Builder, Opcode, Value};
-use std::ops::Range;
+use crate::vector::{Extreme, Hits, Order, Outcomes, balanced, best_lane, bits, compare, pick, set_bit, set_number};
 
 /// The best key in every lane. It may be either zero.
 pub fn best(builder: &Builder, scan: &Scan, keys: &[Value]) -> Value {
@@ -28,10 +26,18 @@ pub fn best(builder: &Builder, scan: &Scan, keys: &[Value]) -> Value {
 
 /// The number of the winning lane among those that equal `best`.
 pub fn lane(builder: &Builder, scan: &Scan, keys: &[Value], best: Value) -> Value {
-    let hits: Vec<Value> =
-        keys.iter().map(|&keys| compare(builder, scan.lane_order(), Outcomes::EQUAL, keys, best)).collect();
-    let search = if scan.search == Search::Numbers { reduce_numbers } else { count_zeros };
-    search(builder, scan, &hits)
+    let equal = |keys: Value| compare(builder, scan.lane_order(), Outcomes::EQUAL, keys, best);
+    let hits: Vec<Hits> = keys
+        .iter()
+        .zip(&scan.pieces)
+        .map(|(&keys, piece)| Hits { mask: equal(keys), first: piece.start as u32 })
+        .collect();
+    if scan.search == Search::Numbers {
+        // NEON has no min of 64-bit lanes.
+        return set_number(builder, hits, builder.word.int(scan.keys.lane.bits().min(32)), scan.tie());
+    }
+    let word = builder.word.int(if scan.count() <= 32 { 32 } else { 64 });
+    set_bit(builder, bits(builder, hits, 16, word, |bits| bits), scan.tie())
 }
 
 fn better(builder: &Builder, scan: &Scan, left: Value, right: Value) -> Value {
@@ -53,55 +59,11 @@ fn halve(builder: &Builder, scan: &Scan, mut vector: Value, lanes: u32) -> Value
     vector
 }
 
-/// The first or last lane that is set in `hits`, from a word with one bit for each.
-fn count_zeros(builder: &Builder, scan: &Scan, hits: &[Value]) -> Value {
-    let word = builder.word.int(if scan.count() <= 32 { 32 } else { 64 });
-    // Neighbouring masks are packed into one register first, which takes fewer moves out of vectors.
-    let mut masks: Vec<(Value, Range<usize>)> = Vec::new();
-    for mask in hits.iter().copied().zip(scan.pieces.iter().cloned()) {
-        masks.push(mask);
-        while let [.., (low, first), (high, second)] = &masks[..]
-            && first.end == second.start
-            && first.len() == second.len()
-            && first.len() < 16
-        {
-            let joined = (builder.shuffle(*low, *high, (0..2 * first.len() as u32).map(Some)), first.start..second.end);
-            masks.splice(masks.len() - 2.., [joined]);
-        }
-    }
-    let bits = masks.into_iter().map(|(hits, piece)| {
-        let bits = builder.resize(builder.bitcast(hits, word.int(piece.len() as u32)), word);
-        if piece.start == 0 { bits } else { builder.binary(Opcode::LLVMShl, bits, word.constant(piece.start as u64)) }
-    });
-    let bits = balanced(bits.collect(), |left, right| builder.or(left, right));
-    let count =
-        |name, is_nonzero: bool| builder.intrinsic(name, word, &[bits, word.int(1).constant(is_nonzero.into())]);
-    if !scan.takes_last() {
-        return count("llvm.cttz", true);
-    }
-    // Told that a bit is set, the back end picks `bsr`, which is slow on AMD's processors.
-    builder.sub(word.constant((word.bits() - 1).into()), count("llvm.ctlz", false))
-}
-
-/// The same lane, as the least or greatest of the numbers of those that are set.
-fn reduce_numbers(builder: &Builder, scan: &Scan, hits: &[Value]) -> Value {
-    let lane = builder.word.int(scan.keys.lane.bits());
-    let (extreme, miss) = if scan.takes_last() { (Extreme::Max, 0) } else { (Extreme::Min, u64::MAX) };
-    // NEON has no min of 64-bit lanes.
-    let lane = if lane.bits() == 64 { lane.int(32) } else { lane };
-    let numbers = hits.iter().zip(&scan.pieces).map(|(&hits, piece)| {
-        let numbers = Value::vector(&piece.clone().map(|number| lane.constant(number as u64)).collect::<Vec<_>>());
-        builder.select(hits, numbers, numbers.ty().constant(miss))
-    });
-    let numbers = balanced(numbers.collect(), |left, right| pick(builder, Order::Unsigned, extreme, left, right));
-    best_lane(builder, Order::Unsigned, extreme, numbers)
-}
-
 /// Turns keys into lanes of which the best is the unsigned minimum, and back.
 fn flip(builder: &Builder, scan: &Scan, keys: Value) -> Value {
     let sign: u64 = if scan.lane_order() == Order::Signed { 1 << (scan.keys.lane.bits() - 1) } else { 0 };
     let flips = if scan.extreme == Extreme::Max { !sign } else { sign };
-    if flips == 0 { keys } else { builder.binary(Opcode::LLVMXor, keys, keys.ty().constant(flips)) }
+    if flips == 0 { keys } else { builder.xor(keys, keys.ty().constant(flips)) }
 }
 
 /// The least of eight unsigned lanes in the first 16 bits, and the first lane that holds it in the next.

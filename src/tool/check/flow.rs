@@ -282,8 +282,7 @@ impl Flow {
         use Opcode::*;
         let Some(opcode) = instruction.opcode() else { return };
         if matches!(opcode, LLVMICmp | LLVMFCmp | LLVMPHI | LLVMSwitch) {
-            let cases = (opcode == LLVMSwitch).then(|| 1..instruction.successors().count() as u32);
-            let cases = cases.into_iter().flatten().map(|index| instruction.case_value(index));
+            let cases = if opcode == LLVMSwitch { instruction.cases() } else { Vec::new() };
             self.constants.extend(instruction.operands().chain(cases).filter(|value| value.constant_bits().is_some()));
         }
         match opcode {

@@ -107,8 +107,7 @@ fn tested_values(value: Value) -> (Vec<Setting>, bool) {
                 );
             }
             Some(Opcode::LLVMSwitch) => {
-                let cases = 1..user.successors().count() as u32;
-                constants.extend(cases.filter_map(|case| user.case_value(case).signed_constant()).chain([-1]));
+                constants.extend(user.cases().into_iter().filter_map(Value::signed_constant).chain([-1]));
             }
             _ => only_tested = false,
         }

@@ -185,7 +185,7 @@ pub fn trace(module: Whole, function: Symbol, freezes_are_harmless: bool) {
         seen.insert(block);
         // Every cycle has an edge that leads back in the layout, and must burn fuel.
         let end = block.terminator();
-        let goes_back = end.successors().any(|next| seen.contains(&next));
+        let goes_back = block.successors().any(|next| seen.contains(&next));
         if goes_back && !reported && matches!(end.opcode(), Some(LLVMBr | LLVMSwitch)) {
             touch(module, end, [builder.word.pointer().zero(), builder.number(0), builder.number(1)]);
         }

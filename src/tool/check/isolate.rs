@@ -3,7 +3,8 @@
 use super::error::Error;
 use super::shape::Shape;
 use crate::llvm::harness::{self, Symbol, Visibility, Whole};
-use crate::llvm::{self, Builder, Opcode, Value};
+use crate::llvm::{Builder, Opcode, Value};
+use crate::pass;
 use inkwell::module::Module;
 use std::collections::{HashMap, HashSet};
 
@@ -11,7 +12,7 @@ use std::collections::{HashMap, HashSet};
 const SHARED: &str = "argvec.constant.";
 
 fn run(module: &Module, pipeline: &str) -> Result<(), Error> {
-    llvm::run_pipeline(module, None, pipeline).map(drop).map_err(Error::Build)
+    pass::run_pipeline(module, None, pipeline).map(drop).map_err(Error::Build)
 }
 
 /// Gives every symbol a name, by which the versions of a module can be matched.
@@ -35,7 +36,7 @@ pub fn prune(module: &Module, names: &[&str]) -> Result<(), Error> {
     {
         for user in call.0.users().collect::<Vec<_>>() {
             user.replace_with(user.operand(0));
-            user.erase();
+            harness::erase(user);
         }
     }
     run(module, "globaldce")?;

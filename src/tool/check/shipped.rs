@@ -3,7 +3,10 @@
 use super::targets::{self, Target};
 use super::{error::Error, isolate, program::Sources, sites};
 use crate::llvm::harness::{Symbol, Visibility, Whole};
-use crate::{llvm::run_pipeline, report::Finding, tool::input::Input};
+use crate::{
+    pass::{Finding, run_pipeline},
+    tool::input::Input,
+};
 use inkwell::{module::Module, passes::PassBuilderOptions};
 use std::collections::HashSet;
 

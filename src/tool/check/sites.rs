@@ -93,7 +93,7 @@ impl Snapshot {
 fn clusters(blocks: &[Block], is_added: impl Fn(Block) -> bool) -> Vec<Vec<Block>> {
     let mut neighbours: HashMap<Block, Vec<Block>> = blocks.iter().map(|&block| (block, Vec::new())).collect();
     for &block in blocks.iter().filter(|&&block| is_added(block)) {
-        for next in block.terminator().successors().filter(|&next| is_added(next)) {
+        for next in block.successors().filter(|&next| is_added(next)) {
             neighbours.entry(next).or_default().push(block);
             neighbours.entry(block).or_default().push(next);
         }

@@ -6,7 +6,7 @@ use super::targets::{self, Target, defined};
 use super::verdict::{Checked, Report, Verdict};
 use super::{codegen, error::Error, isolate, lift, settings::Settings, shipped::Builds, trial};
 use crate::llvm::harness::{Symbol, Whole};
-use crate::{llvm::run_pipeline, tool::input::Input};
+use crate::{pass::run_pipeline, tool::input::Input};
 use inkwell::{module::Module, targets::TargetMachine};
 use std::collections::HashMap;
 

@@ -3,7 +3,7 @@
 use super::sites::{self, Site};
 use super::{error::Error, plan::Landmarks};
 use crate::llvm::harness::{Symbol, Whole};
-use crate::report::{Finding, Verdict};
+use crate::pass::{Finding, Verdict};
 use std::collections::HashMap;
 
 /// A function to run.

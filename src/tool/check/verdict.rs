@@ -1,6 +1,6 @@
 //! What a check concludes.
 
-use crate::report::Finding;
+use crate::pass::Finding;
 use serde::Serialize;
 use std::fmt;
 

@@ -3,9 +3,9 @@
 use super::options::{CompilerArgs, INPUT_HELP};
 use super::{fatal, listing, output, project};
 use anyhow::{Context, Result, anyhow};
+use argvec::pass::Kind;
 use argvec::tool::explain::{self, Entry, Profile, SourceMap};
 use argvec::tool::input::{self, Request};
-use argvec::{llvm, report::Kind};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -70,7 +70,7 @@ fn file_entries(request: &Request, locates: bool) -> Result<Vec<Entry>> {
     let map = if locates { SourceMap::of(&input.module) } else { SourceMap::default() };
     // A source file takes the road that it takes in a compiler with the plugin.
     let pipeline = if input.is_source { format!("default<O{}>", input.level) } else { "argvec".into() };
-    let findings = llvm::run_pipeline(&input.module, Some(&input.machine), &pipeline)
+    let findings = argvec::pass::run_pipeline(&input.module, Some(&input.machine), &pipeline)
         .map_err(|cause| anyhow!("{}: {cause}", input.name))?;
     let mut entries: Vec<Entry> = findings.into_iter().map(Entry::new).collect();
     entries.iter_mut().for_each(|entry| map.locate(entry));

@@ -1,7 +1,7 @@
 //! The text that `argvec explain` prints.
 
 use super::output;
-use argvec::report::Kind;
+use argvec::pass::Kind;
 use argvec::tool::explain::{Entry, Scope, Share};
 
 /// Chains far outnumber loops in most programs.

@@ -2,7 +2,7 @@
 
 use super::{fatal, options::TargetArgs, output};
 use anyhow::{Result, anyhow, ensure};
-use argvec::{analysis::Refusal, llvm, report::Verdict, tool::input};
+use argvec::{pass::Refusal, pass::Verdict, tool::input};
 use std::{path::PathBuf, process::ExitCode};
 
 /// Rewrites a module of LLVM IR
@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         (true, false) => "argvec-chains,verify",
         (true, true) => "verify",
     };
-    let findings = llvm::run_pipeline(&input.module, Some(&input.machine), pipeline)
+    let findings = argvec::pass::run_pipeline(&input.module, Some(&input.machine), pipeline)
         .map_err(|cause| anyhow!("{name}: {cause}"))?;
     // Without this, a module for another architecture would pass for one with nothing to rewrite.
     let foreign = Refusal::Architecture(input.module.get_triple().as_str().to_string_lossy().into()).to_string();

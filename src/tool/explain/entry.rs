@@ -1,6 +1,6 @@
 //! One line of the listing.
 
-use crate::{llvm, report::Finding};
+use crate::{llvm, pass::Finding};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 

@@ -3,7 +3,7 @@
 use super::entry::{Entry, Scope, Share};
 use super::profile::{Frame, Profile, Spot};
 use super::source_map::short_path;
-use crate::report::Kind;
+use crate::pass::Kind;
 use rustc_hash::FxHashMap;
 use std::ffi::OsStr;
 use std::path::Path;

@@ -1,7 +1,7 @@
 //! Where a module's files are, and where its loops end.
 
 use super::entry::Entry;
-use crate::report::Kind;
+use crate::pass::Kind;
 use inkwell::llvm_sys::{core::*, prelude::LLVMValueRef};
 use inkwell::values::{AsValueRef, InstructionValue};
 use inkwell::{basic_block::BasicBlock, module::Module};

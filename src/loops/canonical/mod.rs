@@ -1,0 +1,7 @@
+//! Loops that must be respelled before they can be described.
+
+mod back_edges;
+mod inclusive;
+mod respell;
+
+pub use respell::Spelling;

@@ -1,0 +1,112 @@
+//! The choice between the original loop and the long path, which is a function of its own.
+//!
+//! ```text
+//! if (the run is short, or a stride is not as assumed) run the original loop
+//! else {
+//!     replay the first turns, if the loop may well end among them
+//!     call the long path, and take the exit that it names
+//! }
+//! ```
+//!
+//! The original loop is entered as before, and LLVM learns nothing from the test. So it becomes the code that it would
+//! have been, and rounds alike.
+
+use super::ahead::{Ahead, Expanded};
+use super::exits::Exits;
+use super::prepared::Prepared;
+use super::replay::Replay;
+use super::{driver, pair, window};
+use crate::llvm::Value;
+use crate::loops::graph::{Assumption, Counter, Test};
+use crate::loops::legality::Selection;
+use crate::vector::{Flow, REWRITTEN};
+
+/// Emits everything between the preheader and the original loop with `flow`, and the long path with `long`. Returns
+/// what stands for the call.
+pub fn emit(flow: &Flow, long: &Flow, prepared: &Prepared) -> Value {
+    let Prepared { selection, plan, preheader, expanded, .. } = prepared;
+    let (original, last, exits) = (flow.label("original"), last_turn(flow, prepared), Exits::of(selection));
+    // Only on the short path does a taken branch count.
+    flow.goto_if(stays_scalar(flow, prepared, last), original).weigh_branch(99, 1);
+
+    let mut state: Vec<Value> = selection.body.carried.iter().filter_map(|phi| phi.incoming_from(*preheader)).collect();
+    if plan.peeled != 0 {
+        let replay = Replay::new(flow, selection, expanded, &state, None);
+        replay.peel(plan.peeled);
+        state = replay.values();
+    }
+    let call = exits.take(flow);
+    long_path(long, prepared, Replay::new(long, selection, expanded, &state, Some(&exits)), last);
+
+    let header = selection.body.blocks[0];
+    flow.place(original);
+    flow.goto(header);
+    header.replace_phi_block(*preheader, original);
+    selection.body.latch.terminator().flag_loop(REWRITTEN);
+    // The test moves the original, and a small loop that comes to lie across two cache lines loses up to a third. A
+    // loop that LLVM unrolls hardly does, and its remainder would pay for the padding.
+    if !selection.model.exits.is_empty() {
+        selection.body.latch.terminator().align_loop(64);
+    }
+    prepared.outer_latch.into_iter().for_each(|latch| latch.terminator().align_loop(32));
+    call
+}
+
+/// Whether the original loop runs.
+fn stays_scalar(flow: &Flow, Prepared { selection, plan, failures, .. }: &Prepared, last: Value) -> Value {
+    let hide = |value: Value| if value.constant_bits().is_some() { value } else { flow.launder(value) };
+    let (last, turns) = (hide(last), |count: u32| flow.number(count.div_ceil(selection.model.unroll).into()));
+    let mut is_short = flow.below(last, turns(plan.pairs().next().unwrap_or(plan.threshold)));
+    if let Some(paired) = plan.longest_paired().filter(|&paired| paired + 1 < plan.threshold) {
+        is_short = flow.or(is_short, flow.fewer(turns(paired + 1), last, plan.threshold - paired - 1));
+    }
+    failures.iter().fold(is_short, |any, &failure| flow.or(any, flow.freeze(failure)))
+}
+
+/// Runs the loop from `replay`'s state to its end.
+fn long_path(flow: &Flow, Prepared { selection, plan, expanded, .. }: &Prepared, replay: Replay, last: Value) {
+    // In a copy with a constant counter, a product that the original fuses would be folded first.
+    let last = if selection.graph.loosely_rounded.is_empty() { last } else { flow.launder(last) };
+    let (bases, finish) = (bases(flow, selection, expanded), flow.label("finish"));
+    let ahead = Ahead::new(flow, selection, plan, &bases);
+    if let Some(paired) = plan.longest_paired() {
+        flow.when(flow.below(last, flow.number((paired + 1).into())), || {
+            replay.winners(vec![pair::winner(&ahead, &replay, last)]);
+            flow.goto(finish);
+        });
+    }
+    driver::emit(ahead, &replay, last);
+    flow.place(finish);
+    replay.last(last);
+}
+
+/// The first turn that may take a counted exit or break a limit. Without either, only an early exit ends the loop.
+fn last_turn(flow: &Flow, Prepared { selection, plan, expanded, .. }: &Prepared) -> Value {
+    let Selection { body, model, .. } = selection;
+    let mut last = body.last.map_or(flow.number(i64::MAX), |last| flow.resize(expanded[&last], flow.word));
+    if !model.last_runs_whole(body) {
+        last = flow.freeze(last);
+    }
+    let mut ahead = Ahead::new(flow, selection, plan, expanded);
+    selection.assumptions().filter(|assumed| assumed.traits().test == Test::Count).fold(last, |last, assumed| {
+        let (Assumption::Limit(limit) | Assumption::NoWrap { bound: limit, .. }) = assumed else {
+            unreachable!("{assumed:?} is no limit")
+        };
+        let (holds, further) = window::reach(&mut ahead, limit, flow.number(0));
+        let turns = flow.divide(flow.plus(flow.min(further, flow.number(i64::MAX)), 1), model.unroll);
+        flow.select(holds, flow.min(turns, last), flow.number(0))
+    })
+}
+
+/// The invariants for vector code. LLVM takes a load past the end of an object for undefined, so where that can
+/// happen it must not know the object.
+fn bases(flow: &Flow, selection: &Selection, expanded: &Expanded) -> Expanded {
+    let mut bases = expanded.clone();
+    let speculated = selection.streams.iter().filter(|_| selection.reads_past_exit());
+    for Counter { anchor, start, .. } in speculated.filter_map(|stream| selection.graph.as_counter(stream.address)) {
+        if anchor.is_none() && bases[&start.base] == expanded[&start.base] {
+            bases.insert(start.base, flow.launder(expanded[&start.base]));
+        }
+    }
+    bases
+}

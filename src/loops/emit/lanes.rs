@@ -1,0 +1,71 @@
+//! The values of one vector of iterations.
+
+use super::ahead::{Ahead, Start, advance};
+use super::records;
+use crate::llvm::Value;
+use crate::loops::graph::{Id, Node};
+use crate::loops::legality::Stream;
+use crate::vector::Loaded;
+use std::collections::HashMap;
+
+/// One vector of iterations.
+pub struct Lanes<'a> {
+    ahead: &'a Ahead<'a>,
+    at: Start,
+    values: HashMap<Id, Value>,
+    /// The records loaded so far, by the field that each load starts or ends with.
+    records: HashMap<Id, Loaded>,
+}
+
+impl Ahead<'_> {
+    /// The vectors of the iterations from `at` on.
+    pub fn at(&self, at: Value) -> Lanes<'_> {
+        self.within(Start { block: at, skipped: 0 })
+    }
+
+    /// The same for one vector of a block.
+    pub fn within(&self, at: Start) -> Lanes<'_> {
+        Lanes { ahead: self, at, values: HashMap::new(), records: HashMap::new() }
+    }
+}
+
+impl Lanes<'_> {
+    /// Makes `id` stand for `value`.
+    pub fn with(mut self, id: Id, value: Value) -> Self {
+        self.values.insert(id, value);
+        self
+    }
+
+    /// The value of `id` in every lane.
+    pub fn get(&mut self, id: Id) -> Value {
+        let Ahead { flow, graph, plan, splats, .. } = self.ahead;
+        if let Some(&known) = self.values.get(&id).or_else(|| splats.get(&id)) {
+            return known;
+        }
+        let value = match (graph.node(id), self.ahead.stream(id)) {
+            (_, Some(stream)) => self.load(stream),
+            (Node::Invariant(constant), _) if graph.as_constant(id).is_some() => flow.splat(*constant, plan.lanes),
+            _ if !graph.moves(id) => flow.splat(self.ahead.scalars[&id], plan.lanes),
+            (Node::Apply(op, operands), _) => {
+                let operands: Vec<Value> = operands.iter().map(|&operand| self.get(operand)).collect();
+                self.ahead.apply(*op, id, &operands)
+            }
+            _ => {
+                let step = self.ahead.start_and_step(id).1;
+                let turns: Vec<Value> = (0..plan.lanes)
+                    .map(|lane| step.ty().constant((self.at.skipped + self.ahead.iteration_in(lane)).into()))
+                    .collect();
+                let distances = flow.mul(flow.splat(step, plan.lanes), Value::vector(&turns));
+                advance(flow, flow.splat(flow.freeze(self.ahead.counter(id, self.at.block)), plan.lanes), distances)
+            }
+        };
+        self.values.insert(id, value);
+        value
+    }
+
+    fn load(&mut self, stream: &Stream) -> Value {
+        let leader = records::leader(self.ahead, stream);
+        let loaded = *self.records.entry(leader.value).or_insert_with(|| records::load(self.ahead, leader, self.at));
+        records::field(self.ahead, loaded, leader, stream)
+    }
+}

@@ -1,0 +1,103 @@
+//! How far streams can be read that the original may not read: behind an exit, and under a guard.
+//!
+//! A byte is read only if the original surely reads another in the same page. Where memory may be tagged, it must also
+//! lie between two bytes that the original reads, or share a tag's granule with one.
+
+use super::ahead::Ahead;
+use super::block::Vectors;
+use super::search::{find_first, find_last, set_lane};
+use super::sweep::{Run, Window};
+use crate::llvm::{Block, IntPredicate, Value};
+use crate::loops::graph::Id;
+use crate::loops::legality::Stream;
+use crate::loops::plan::Plan;
+use crate::vector::{PAGE, TAG_GRANULE, Tie};
+
+/// The most vectors that one probe looks at, so that little is lost if the run ends early.
+const MOST_PROBED: u32 = 128;
+
+/// The address of `stream` in iteration `at`, mirrored if it falls, so that it rises and names the element's first byte.
+fn rising_address(ahead: &Ahead, stream: &Stream, at: Value) -> Value {
+    let flow = ahead.flow;
+    let address = flow.freeze(flow.resize(ahead.counter(stream.address, at), flow.word));
+    if stream.step < 0 { flow.not(flow.plus(address, ahead.graph.ty(stream.value).bytes() - 1)) } else { address }
+}
+
+/// Shortens `length` so that each stream under `guard` stays in a page that the original reads. The original reads
+/// the stream in iteration `from`, or, if it can exit first, has read it in the one before.
+pub fn within_pages(ahead: &Ahead, guard: Id, from: Value, length: Value) -> Value {
+    let flow = ahead.flow;
+    let within = |length: Value, stream: &Stream| {
+        let (first, last_byte) =
+            (rising_address(ahead, stream, from), i64::from(ahead.graph.ty(stream.value).bytes()) - 1);
+        let read = if stream.follows_exit { flow.plus(first, last_byte - stream.step.abs()) } else { first };
+        let page_end = flow.plus(flow.or(read, flow.number((PAGE - 1).into())), 1);
+        flow.min(length, flow.divide(flow.excess(page_end, first), stream.step.unsigned_abs()))
+    };
+    ahead.selection.streams.iter().filter(|stream| stream.guard == guard).fold(length, within)
+}
+
+/// Shortens `length` to iterations that surely run whole. It reads one granule at a time, and the next only when the
+/// original surely gets there.
+pub fn before_stop(whole: &Ahead, stop: Id, stream: Id, from: Value, length: Value) -> Value {
+    let stream = whole.stream(stream).expect("the probe reads a stream");
+    let (flow, bytes) = (whole.flow, stream.step.unsigned_abs() as u32);
+    let plan = Plan { lanes: TAG_GRANULE / bytes, ..*whole.plan };
+    let ahead = whole.resized(&plan);
+    let skew =
+        flow.divide(flow.and(rising_address(&ahead, stream, from), flow.number((TAG_GRANULE - 1).into())), bytes);
+    let to = flow.add(from, flow.min(length, flow.number((MOST_PROBED * plan.lanes).into())));
+    let (at, end, done) = (flow.var("at", flow.sub(from, skew)), flow.var("end", to), flow.label("probed"));
+    let begun = flow.var("begun", ahead.lanes_from(skew));
+    flow.repeat("probe", || {
+        let stops = flow.and(ahead.at(flow.get(at)).get(stop), flow.get(begun));
+        flow.when(flow.any(stops), || {
+            flow.set(end, flow.min(flow.add(flow.get(at), set_lane(&ahead, stops, Tie::First)), to));
+            flow.goto(done);
+        });
+        flow.set(begun, stops.ty().constant(1));
+        flow.set(at, flow.plus(flow.get(at), plan.lanes));
+        flow.below(flow.get(at), to)
+    });
+    flow.place(done);
+    flow.sub(flow.get(end), from)
+}
+
+/// The first iterations of `run`, which has at least a vector of guards, in which `guard` holds often enough: from one
+/// in which it holds to another. Jumps to `none` if it never does.
+///
+/// ```text
+/// at = reached = the first active iteration
+/// while (a vector at `at` fits the run):
+///     if (enough are active in it) reached = at, at += stride
+///     else if (at is too far from reached) end the run behind the vector at reached
+///     else at += a vector
+/// ```
+pub fn active(whole: &Ahead, guard: Id, run: Run, none: Block) -> Window {
+    let (flow, walk) = (whole.flow, whole.plan.guard_walk);
+    let plan = Plan { lanes: walk.lanes, ..*whole.plan };
+    let ahead = whole.resized(&plan);
+    let first = find_first(&ahead, run, run.from, none, &|lanes| lanes.get(guard));
+    let (at, reached, end) = (flow.var("at", first), flow.var("reached", first), flow.var("end", run.to));
+    let done = flow.label("walked");
+    flow.repeat("walk", || {
+        flow.goto_if(flow.below(run.to, flow.plus(flow.get(at), walk.lanes + 1)), done);
+        let bits = Vectors::new(&ahead, flow.get(at), walk.lanes).bits(&ahead, &|lanes| lanes.get(guard));
+        let count = flow.intrinsic("llvm.ctpop", flow.word, &[bits]);
+        flow.either(
+            flow.compare(IntPredicate::UGE, count, flow.number(walk.fewest_active.into())),
+            || {
+                flow.set(reached, flow.get(at));
+                flow.set(at, flow.plus(flow.get(at), walk.stride));
+            },
+            || flow.set(at, flow.plus(flow.get(at), walk.lanes)),
+        );
+        flow.fewer(flow.get(reached), flow.get(at), walk.longest_gap + 1)
+    });
+    let unroll = whole.selection.model.unroll;
+    flow.set(end, flow.min(flow.round_down(flow.plus(flow.get(reached), walk.lanes + unroll - 1), unroll), run.to));
+    flow.place(done);
+    let walked = Run { from: run.from, to: flow.get(end) };
+    let last = find_last(&ahead, walked, none, &|lanes| lanes.get(guard));
+    Window { run: Run { from: first, to: flow.plus(last, 1) }, resume: walked.to }
+}

@@ -1,0 +1,30 @@
+//! The screen of one run.
+//!
+//! ```text
+//! skip blocks while no iteration in them may be loud
+//! search from there for the first loud iteration
+//! ```
+
+use super::ahead::Ahead;
+use super::block::Vectors;
+use super::search::find_first;
+use super::sweep::{Grid, Run, Visit};
+use crate::llvm::Value;
+use crate::loops::graph::Id;
+
+/// Returns the first iteration of `run` for which `loud` holds, or the end.
+pub fn emit(ahead: &Ahead, loud: Id, run: Run) -> Value {
+    let (flow, size) = (ahead.flow, ahead.plan.block);
+    let (start, end) = (flow.var("start", run.from), flow.var("end", run.to));
+    let (search, done) = (flow.label("search"), flow.label("screened"));
+    flow.goto_if(flow.fewer(run.from, run.to, size), search);
+    Grid::of_blocks(ahead, run, false).sweep(flow, "block", |Visit { at, .. }| {
+        flow.set(start, at);
+        flow.goto_if(Vectors::new(ahead, at, size).may_hold(ahead, loud), search);
+    });
+    flow.goto(done);
+    flow.place(search);
+    flow.set(end, find_first(ahead, run, flow.get(start), done, &|lanes| lanes.get(loud)));
+    flow.place(done);
+    flow.get(end)
+}

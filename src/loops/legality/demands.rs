@@ -1,0 +1,158 @@
+//! What a strategy computes ahead, and what must be tested for that to be right.
+
+use super::needs::{Availability, Needs, Stream, leaky_guard};
+use super::overlap::pairs_to_test;
+use super::strategy::Strategy;
+use crate::loops::graph::{Assumption, Fact, Graph, Id};
+use crate::loops::model::{Model, Reference};
+use crate::vector::{Refusal, Target};
+
+/// The most assumptions that a loop tests.
+const MOST_TESTS: usize = 32;
+
+/// What follows from a strategy.
+pub struct Demands {
+    /// What it computes ahead.
+    pub needs: Needs,
+    /// Every assumption, in the order of their tests.
+    pub assumptions: Vec<Assumption>,
+    /// Whether an iteration that fails a stream's guard is always quiet.
+    pub skips_inactive: bool,
+}
+
+/// Works out the demands of `strategy`, which takes `regular` for granted.
+pub fn of(
+    graph: &mut Graph,
+    available: &Availability,
+    target: &Target,
+    strategy: &Strategy,
+    regular: Vec<Fact>,
+) -> Result<Demands, Refusal> {
+    let model = available.model;
+    let mut assumptions: Vec<Assumption> =
+        regular.into_iter().map(Assumption::Regular).chain(model.assumptions.iter().copied()).collect();
+    let gather = |graph: &Graph, assumptions: &[Assumption]| {
+        let addresses = model
+            .fills
+            .iter()
+            .map(|fill| fill.address)
+            .chain(model.lags.iter().filter_map(|lag| graph.as_load(lag.value)));
+        let tested = assumptions.iter().flat_map(|assumed| assumed.expressions());
+        available.gather(graph, strategy.widened(model).chain(addresses).chain(tested))
+    };
+    let needs = gather(graph, &assumptions)?;
+    let active = match strategy {
+        Strategy::Scan(scan) => {
+            graph.any(scan.recurrences.iter().map(|recurrence| recurrence.guard).chain([scan.hazard]))
+        }
+        Strategy::Screen(loud) => *loud,
+    };
+    let skips_inactive = leaky_guard(graph, model, &needs, active).is_none();
+    let past_exit = past_exit(graph, available, target, strategy, &needs)?;
+    // A guard trims a run to any iteration, but a loop that was unrolled can only be resumed between turns.
+    let has_gaps = needs.streams.iter().any(|stream| stream.has_gaps(graph));
+    let resumes_at_trim = matches!(strategy, Strategy::Scan(_)) && strategy.may_stop() || model.commits() || has_gaps;
+    if !needs.guards.is_empty() && model.unroll > 1 && (resumes_at_trim || !skips_inactive)
+        || past_exit.is_some() && !skips_inactive
+    {
+        return Err(Refusal::ConditionalLoad);
+    }
+    assumptions.extend(past_exit);
+    assumptions.extend(apart(graph, model, strategy, &needs, past_exit)?);
+    for &assumed in &graph.assumptions {
+        let is_same = |known: &Assumption| match (*known, assumed) {
+            (Assumption::NoWrap { bound: known, .. }, Assumption::NoWrap { bound, .. }) => known == bound,
+            (known, _) => known == assumed,
+        };
+        assumptions.extend((!assumptions.iter().any(is_same)).then_some(assumed));
+    }
+    if assumptions.len() > MOST_TESTS {
+        return Err(Refusal::TooComplex);
+    }
+    let needs = gather(graph, &assumptions)?;
+    assumptions
+        .extend(needs.scalars.iter().map(|(&value, &needs_witness)| Assumption::Loaded { value, needs_witness }));
+    assumptions.extend(needs.guards.iter().copied().map(Assumption::Active));
+    assumptions.sort_by_key(|&assumed| (assumed.traits().test, rank(graph, model, assumed)));
+    Ok(Demands { needs, assumptions, skips_inactive })
+}
+
+/// The order among tests of one kind. A load relies on the bounds and facts that load nothing.
+fn rank(graph: &Graph, model: &Model, assumed: Assumption) -> u32 {
+    let loads = assumed.expressions().into_iter().any(|id| model.loads(graph, id));
+    match assumed {
+        Assumption::Stride { .. } | Assumption::Limit(_) | Assumption::WithinPage | Assumption::Probed { .. } => 0,
+        Assumption::Counted(_) | Assumption::NoWrap { .. } | Assumption::Apart(..) => 1,
+        Assumption::Loaded { .. } | Assumption::Active(_) => 2,
+        Assumption::Premise(_) | Assumption::Regular(_) => {
+            if loads {
+                3
+            } else {
+                1
+            }
+        }
+        Assumption::Bound(_) => {
+            if loads {
+                4
+            } else {
+                0
+            }
+        }
+    }
+}
+
+/// How far streams can be read if the loop may end, or stop loading, in the middle of a window.
+fn past_exit(
+    graph: &mut Graph,
+    available: &Availability,
+    target: &Target,
+    strategy: &Strategy,
+    needs: &Needs,
+) -> Result<Option<Assumption>, Refusal> {
+    let model = available.model;
+    // Without a hazard, a regular state takes no exit, makes its loads and stays regular.
+    if !strategy.may_stop() || model.exits.is_empty() && !model.reads_while_regular {
+        return Ok(None);
+    }
+    if target.family.may_tag_memory {
+        let exit = model.exit(graph);
+        let stateless = (graph.states(exit) == 0 && !model.reads_while_regular).then_some(exit);
+        let probe = |stop: Id| {
+            let [stream] = available.gather(graph, [stop]).ok()?.streams[..] else { return None };
+            let is_aligned = stream.alignment >= graph.ty(stream.value).bytes();
+            let is_sure = stream.guard == Graph::TRUE && !stream.follows_exit;
+            (is_aligned && is_sure && !stream.has_gaps(graph))
+                .then_some(Assumption::Probed { stop, stream: stream.value })
+        };
+        return [strategy.stop()].into_iter().chain(stateless).find_map(probe).map(Some).ok_or(Refusal::Tagged);
+    }
+    // A stream behind an exit is readable because the iteration before has loaded it, whatever else held then.
+    let may_pause = model.assumes(|traits| traits.may_pause) || model.reads_while_regular;
+    let may_move = |stream: &Stream| graph.as_anchored(stream.address).is_some() && !model.writes.is_empty();
+    let is_unproved = needs.streams.iter().any(|stream| stream.follows_exit && (may_pause || may_move(stream)));
+    if is_unproved { Err(Refusal::ConditionalLoad) } else { Ok(Some(Assumption::WithinPage)) }
+}
+
+/// The spans that must not overlap. A plain screen has none: it skips only iterations that store nothing, and what it
+/// reads ahead stays readable after one does.
+fn apart(
+    graph: &Graph,
+    model: &Model,
+    strategy: &Strategy,
+    needs: &Needs,
+    past_exit: Option<Assumption>,
+) -> Result<Vec<Assumption>, Refusal> {
+    let mut tested = model.assumptions.iter().flat_map(|assumed| assumed.expressions());
+    let is_reloaded = needs.streams.iter().any(|stream| graph.as_anchored(stream.address).is_some())
+        || tested.any(|id| model.loads(graph, id) || graph.states(id) != 0);
+    let looks_ahead = !needs.guards.is_empty() || matches!(past_exit, Some(Assumption::Probed { .. }));
+    // An iteration that stores twice may restore what it found, and so be quiet with a load in between.
+    let restores = model.writes.iter().any(|write| write.instructions.len() > model.unroll as usize);
+    let reorders = matches!(strategy, Strategy::Scan(_)) || model.has_dead_stores;
+    if !(reorders || looks_ahead || is_reloaded || restores || !model.fills.is_empty()) {
+        return Ok(Vec::new());
+    }
+    let reads: Vec<&Reference> =
+        model.reads.iter().filter(|read| reorders || needs.nodes.contains(&read.value)).collect();
+    pairs_to_test(graph, model, &reads)
+}

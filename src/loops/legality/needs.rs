@@ -1,0 +1,169 @@
+//! What can be computed ahead of the original loop, and what that takes.
+//!
+//! - A *stream* is a load whose address moves by a constant. If every iteration loads it, it can be read up to the
+//!   last iteration. Under a *guard*, it can be read between the first and last iterations that pass the guard.
+//! - A load that stands still is made once. Unless the next iteration surely makes it, it needs a *witness*: the
+//!   original body must have loaded from that very address already.
+
+use crate::loops::graph::{Graph, Id, Node};
+use crate::loops::model::Model;
+use crate::vector::{Access, Refusal};
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The deepest nesting of guards.
+const MOST_GUARDS: u32 = 4;
+
+/// A load that is widened.
+#[derive(Clone, Copy, Debug)]
+pub struct Stream {
+    /// The loaded value.
+    pub value: Id,
+    /// Its address.
+    pub address: Id,
+    /// Bytes from one iteration to the next.
+    pub step: i64,
+    /// When the original loads it.
+    pub guard: Id,
+    /// Whether an exit can be taken in front of the load.
+    pub follows_exit: bool,
+    /// The alignment of each element.
+    pub alignment: u32,
+}
+
+impl Stream {
+    /// How a vector of it is loaded.
+    pub fn access(&self, graph: &Graph, lanes: u32) -> Access {
+        Access::strided(graph.ty(self.value), lanes, self.step.unsigned_abs())
+    }
+
+    /// Whether the stream is one field of larger records.
+    pub fn has_gaps(&self, graph: &Graph) -> bool {
+        self.step.unsigned_abs() != u64::from(graph.ty(self.value).bytes())
+    }
+}
+
+/// Everything that some expressions are computed from.
+#[derive(Default)]
+pub struct Needs {
+    /// The nodes, guards included.
+    pub nodes: BTreeSet<Id>,
+    /// The streams.
+    pub streams: Vec<Stream>,
+    /// The loads that stand still, each with whether it needs a witness, in an order in which they can be made.
+    pub scalars: BTreeMap<Id, bool>,
+    /// The streams' guards. Each uses only streams whose guards come before it.
+    pub guards: Vec<Id>,
+}
+
+/// Answers whether expressions can be computed ahead.
+pub struct Availability<'m> {
+    /// The loop.
+    pub model: &'m Model,
+    /// Streams that the plan finds too costly.
+    pub costly: &'m [Id],
+    /// Guards that may not be used.
+    pub banned: Vec<Id>,
+}
+
+impl<'m> Availability<'m> {
+    /// With no guard banned.
+    pub fn new(model: &'m Model, costly: &'m [Id]) -> Self {
+        Self { model, costly, banned: Vec::new() }
+    }
+
+    /// What it takes to compute `roots`, or why they cannot be.
+    pub fn gather(&self, graph: &Graph, roots: impl IntoIterator<Item = Id>) -> Result<Needs, Refusal> {
+        let mut needs = Needs::default();
+        self.extend(graph, roots, &mut needs, MOST_GUARDS)?;
+        Ok(needs)
+    }
+
+    fn extend(
+        &self,
+        graph: &Graph,
+        roots: impl IntoIterator<Item = Id>,
+        needs: &mut Needs,
+        depth: u32,
+    ) -> Result<(), Refusal> {
+        for id in graph.cone(roots) {
+            if needs.nodes.contains(&id) {
+                continue;
+            }
+            if graph.loosely_rounded.contains(&id) {
+                return Err(Refusal::Rounding);
+            }
+            if !(1..=64).contains(&graph.ty(id).bits()) || graph.ty(id).lanes().is_some() {
+                return Err(Refusal::Operation(format!("the type {}", graph.ty(id))));
+            }
+            match *graph.node(id) {
+                Node::Opaque(instruction, _) => return Err(Refusal::Operation(instruction.describe())),
+                Node::Load(address) if graph.moves(address) => {
+                    let stream = self.stream(graph, id, address)?;
+                    if stream.guard != Graph::TRUE && !needs.guards.contains(&stream.guard) {
+                        self.extend(
+                            graph,
+                            [stream.guard],
+                            needs,
+                            depth.checked_sub(1).ok_or(Refusal::ConditionalLoad)?,
+                        )?;
+                        needs.guards.push(stream.guard);
+                    }
+                    needs.streams.push(stream);
+                }
+                Node::State(_) if self.model.is_phi(id) => {}
+                Node::Load(_) | Node::State(_) => {
+                    let read = self.model.read(id).ok_or(Refusal::ConditionalLoad)?;
+                    self.extend(graph, [read.address], needs, depth)?;
+                    // A store earlier in the iteration could change where a loaded address points.
+                    let needs_witness = read.surely != Graph::TRUE || self.model.loads(graph, read.address);
+                    needs.scalars.insert(id, needs_witness);
+                }
+                Node::Affine(_) if graph.as_counter(id).is_some() && self.model.step(graph, id).is_none() => {
+                    return Err(Refusal::Layout);
+                }
+                Node::Invariant(_) | Node::Affine(_) | Node::Apply(..) => {}
+            }
+            needs.nodes.insert(id);
+        }
+        Ok(())
+    }
+
+    fn stream(&self, graph: &Graph, value: Id, address: Id) -> Result<Stream, Refusal> {
+        let step = self.model.step(graph, address).ok_or(Refusal::Gather)?;
+        let (ty, stride) = (graph.ty(value), step.unsigned_abs());
+        if !(ty.is_lane() || ty.is_pointer()) || stride % u64::from(ty.bytes()) != 0 {
+            return Err(Refusal::Layout);
+        }
+        if self.costly.contains(&value) {
+            return Err(Refusal::Stride(stride));
+        }
+        let read = self.model.read(value).ok_or(Refusal::ConditionalLoad)?;
+        let (guard, follows_exit) = (read.when, read.surely != read.when);
+        if guard != Graph::TRUE && (graph.states(guard) != 0 || follows_exit || self.banned.contains(&guard)) {
+            return Err(Refusal::ConditionalLoad);
+        }
+        Ok(Stream { value, address, step, guard, follows_exit, alignment: read.alignment() })
+    }
+}
+
+/// A guard outside which an iteration may still be `active`, or add or store something.
+pub fn leaky_guard(graph: &mut Graph, model: &Model, needs: &Needs, active: Id) -> Option<Id> {
+    needs.guards.iter().copied().find(|&guard| {
+        let adds = model.sums.iter().map(|sum| may_be_nonzero(graph, sum.addend)).collect::<Vec<_>>();
+        let matters = graph.any(adds.into_iter().chain([active, Graph::truth(!model.fills.is_empty())]));
+        !graph.implies(matters, guard)
+    })
+}
+
+fn may_be_nonzero(graph: &mut Graph, integer: Id) -> Id {
+    let mut answers: FxHashMap<Id, Id> = FxHashMap::default();
+    for id in graph.arms(integer) {
+        let answer = match graph.as_select(id) {
+            Some((condition, yes, no)) => graph.select(condition, answers[&yes], answers[&no]),
+            None => Graph::truth(graph.as_constant(id) != Some(0)),
+        };
+        answers.insert(id, answer);
+    }
+    answers[&integer]
+}

@@ -1,0 +1,62 @@
+//! Describes a loop that selects an extreme. Changes no code.
+
+use super::iteration::{Body, Model};
+use super::selects::{is_plain_reduction, selects_an_extreme};
+use super::{body, lift, refine, reloads, reroll};
+use crate::llvm::{Loop, Unit};
+use crate::loops::candidate::may_select;
+use crate::loops::graph::{Assumption, Graph};
+use crate::vector::{Refusal, Target};
+
+/// A loop as the later steps see it.
+pub struct Described<'a> {
+    /// The machine.
+    pub target: Target,
+    /// Its expressions.
+    pub graph: Graph<'a>,
+    /// Its blocks and phis.
+    pub body: Body,
+    /// What one iteration does.
+    pub model: Model,
+}
+
+/// Describes an innermost loop. `None` means that it is no candidate.
+pub fn describe(unit: &Unit, subject: Loop) -> Option<Result<Described<'_>, Refusal>> {
+    let blocks = unit.loop_blocks(subject);
+    if !may_select(subject, &blocks) {
+        return None;
+    }
+    let (live, target) = (body::live_instructions(subject, &blocks), Target::of(unit));
+    let mut graph = Graph::new(unit, subject);
+    let lifted = body::of(unit, subject, blocks, &live).and_then(|(body, predicates)| {
+        graph.assumptions.extend(predicates.into_iter().map(Assumption::Counted));
+        Ok((lift::lift(&mut graph, &body, &live, target.clone().ok())?, body))
+    });
+    let ((mut model, obstacle), body) = match lifted {
+        Ok(lifted) => lifted,
+        Err(refusal) => return (refusal == Refusal::TooComplex).then_some(Err(refusal)),
+    };
+    reloads::unlag(&mut graph, &mut model);
+    selects_an_extreme(&graph, &model).then(|| {
+        let target = target?;
+        Target::permits(unit, subject.header())?;
+        obstacle.map_or_else(|| refined(Described { target, graph, body, model }), Err)
+    })
+}
+
+/// Takes out what is regular, so that the selection remains.
+fn refined(mut described: Described) -> Result<Described, Refusal> {
+    let Described { graph, body, model, .. } = &mut described;
+    refine::assume_packed(graph, model);
+    reloads::assume_mirrored(graph, model);
+    reloads::assume_packed(graph, model);
+    refine::assume_limits(graph, body, model);
+    reloads::assume_lengths(graph, model);
+    refine::assume_distinct(graph, model);
+    if let Some(rolled) = reroll::reroll(graph, model) {
+        *model = rolled;
+    }
+    refine::normalize_accesses(graph, model)?;
+    refine::separate_commits(graph, body, model);
+    if is_plain_reduction(graph, body, model) { Err(Refusal::LeftToLlvm) } else { Ok(described) }
+}

@@ -1,0 +1,16 @@
+//! What one iteration of a loop does.
+
+mod body;
+mod build;
+mod iteration;
+mod lift;
+mod paths;
+mod refine;
+mod reloads;
+mod reroll;
+mod selects;
+
+pub use build::{Described, describe};
+pub use iteration::{Body, Carried, Change, Fill, Home, Induction, Model, Reference};
+pub use refine::{as_bound, assume_loading, normalize_accesses};
+pub use selects::{is_selecting_compare, may_keep};

@@ -1,0 +1,62 @@
+//! Whether a model selects an extreme.
+
+use super::iteration::{Body, Change, Home, Model};
+use crate::llvm::{Opcode, Value};
+use crate::loops::graph::{Graph, Id};
+use crate::vector::{Op, is_min_or_max};
+
+/// Whether `id` orders something that the iteration loads against the state.
+pub fn is_selecting_compare(graph: &Graph, id: Id) -> bool {
+    graph.as_compare(id).is_some_and(|compare| compare.1.is_ordering())
+        && graph.states(id) != 0
+        && graph.cone([id]).into_iter().any(|part| graph.as_load(part).is_some() && graph.moves(part))
+}
+
+/// Whether `after` is `before`, or that with its unused bits cleared or filled.
+pub fn may_keep(graph: &Graph, before: Id, after: Id) -> bool {
+    let extends = matches!(graph.applied(after), Some((Op::ZExt | Op::SExt | Op::And | Op::AShr, _)));
+    let only_narrows =
+        |id: &Id| graph.applied(*id).is_none_or(|(op, _)| *id == after || matches!(op, Op::Trunc | Op::Mul));
+    after == before
+        || extends
+            && !graph.moves(after)
+            && graph.states(after) == graph.states(before)
+            && graph.cone([after]).iter().all(only_narrows)
+}
+
+/// Whether such a compare decides if the state that it looks at is kept.
+pub fn selects_an_extreme(graph: &Graph, model: &Model) -> bool {
+    model
+        .changes
+        .iter()
+        .filter(|change| graph.arms(change.after).into_iter().any(|arm| may_keep(graph, change.before, arm)))
+        .any(|change| {
+            let decides =
+                |id: Id| graph.states(id) & graph.states(change.before) != 0 && is_selecting_compare(graph, id);
+            graph.cone([change.after]).into_iter().any(decides)
+        })
+}
+
+/// Whether the loop is only sums and plain reductions, which LLVM vectorizes as well as a scan would.
+pub fn is_plain_reduction(graph: &Graph, body: &Body, model: &Model) -> bool {
+    let is_set = |name: &str| graph.unit.function().string_attribute(name).is_some_and(|value| value == "true");
+    let is_finite_math = is_set("no-nans-fp-math") && is_set("no-signed-zeros-fp-math");
+    let is_float_pick = |value: Value| {
+        let compare = Some(value).filter(|value| value.is(Opcode::LLVMSelect)).map(|select| select.operand(0));
+        let picks = compare.is_some_and(|compare| {
+            compare.is(Opcode::LLVMFCmp) && compare.operands().all(|side| value.operands().any(|arm| arm == side))
+        });
+        picks && (is_finite_math || value.fast_math().ignores_nan_and_zero_sign)
+    };
+    let reduces = |change: &Change| {
+        let (Home::Phi(phi), true) = (change.home, graph.states(change.after) == graph.states(change.before)) else {
+            return false;
+        };
+        let is_link = |value: Value| is_min_or_max(value) || is_float_pick(value);
+        let in_loop = phi.users().filter(|&user| graph.subject.defines(user));
+        phi.incoming_from(body.latch).is_some_and(|next| next.opcode().is_some() && is_link(next)) && { in_loop }.all(
+            |user| is_link(user) && !user.is(Opcode::LLVMPHI) || user.is(Opcode::LLVMFCmp) && user.users().all(is_link),
+        )
+    };
+    model.effects.is_empty() && model.last_runs_whole(body) && model.changes.iter().all(reduces)
+}
