@@ -150,7 +150,7 @@ impl Merge {
         if !self.checks.is_empty() && !listing.can_fork(end) {
             return Err(Refusal::StackSlot.into());
         }
-        Ok(site.permits()?)
+        Ok(Target::permits(listing.unit, listing.block)?)
     }
 
     /// Finds the members that nothing else uses. The others stay where they are.

@@ -138,7 +138,7 @@ fn plan(site: &Site, ladder: &mut Ladder) -> Result<(Scan, usize), Refusal> {
     let mut scan = Scan { results, inner, ..cheapest };
     scan.move_to(listing, position, &ordered)?;
     scan.check_lanes(listing, position)?;
-    site.permits()?;
+    Target::permits(listing.unit, listing.block)?;
     Ok((scan, position))
 }
 

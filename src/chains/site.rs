@@ -18,11 +18,6 @@ impl Site<'_> {
     pub fn target(&self) -> Result<Target, Refusal> {
         self.target.get_or_init(|| Target::of(self.listing.unit)).clone()
     }
-
-    /// Whether neither the author nor a profile has asked for the block to stay as it is.
-    pub fn permits(&self) -> Result<(), Refusal> {
-        Target::permits(self.listing.unit, self.listing.block)
-    }
 }
 
 /// A chain and what is to become of it.

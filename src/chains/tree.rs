@@ -1,6 +1,6 @@
 //! Scalar values that are computed alike, as one expression over lanes.
 
-use super::listing::{Base, Element, Listing, is_done, pointer_of};
+use super::listing::{Base, Element, Listing, as_vector, is_done, pointer_of};
 use super::narrow;
 use super::node::Node;
 use crate::llvm::{Type, Value};
@@ -64,12 +64,7 @@ impl Tree {
 
     /// Whether a wide load could read bytes that no lane does.
     pub fn has_gaps(&self) -> bool {
-        self.streams().any(|loads| {
-            let (first, size) = (loads[0].start(), loads[0].bytes);
-            ![size, 0, -size]
-                .iter()
-                .any(|&step| loads.iter().zip(0..).all(|(load, at)| load.start() == first + at * step))
-        })
+        self.streams().any(|loads| as_vector(loads).reads_gaps())
     }
 }
 

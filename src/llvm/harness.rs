@@ -1,13 +1,13 @@
 //! Whole modules, their functions and their globals, for taking a module apart and running pieces of it alone.
 
-use super::ffi::{Argument, Returned, Slice, bridge};
+use super::ffi::{Argument, Returned, Slice, bridge, plain};
 use super::handles::{Block, Type, Value};
 use inkwell::llvm_sys::LLVMOpcode as Opcode;
 use inkwell::llvm_sys::{
     self as sys, LLVMTypeKind, core::*, prelude::*, target::*, target_machine::LLVMTargetMachineRef,
 };
 use inkwell::{module::Module, targets::TargetMachine};
-use std::{iter, ptr};
+use std::iter;
 
 unsafe extern "C" {
     fn ArgvecParameterPromises(parameter: Value, promises: &mut Promises);
@@ -15,14 +15,8 @@ unsafe extern "C" {
     fn ArgvecNamedSymbol(module: LLVMModuleRef, name: Slice<u8>) -> LLVMValueRef;
     fn ArgvecUnderlyingObject(pointer: Value) -> Value;
     fn ArgvecObjectSize(module: LLVMModuleRef, object: Value, size: &mut u64) -> bool;
-    fn ArgvecTagsAllowOverlap(firsts: *const Value, count: usize, seconds: *const Value, second_count: usize) -> bool;
-    fn ArgvecDifferOnlyInOperands(first: Value, second: Value) -> bool;
-    fn ArgvecExpandConstantUsers(global: Value);
-    fn ArgvecSetVisibility(global: Value, visibility: Visibility);
-    fn ArgvecCall(before: Value, callee: Value, arguments: *const Value, count: usize) -> Value;
     fn ArgvecConfigureBackEnd(machine: LLVMTargetMachineRef, is_aggressive: bool, fuses: bool);
     fn ArgvecBackEndFuses(machine: LLVMTargetMachineRef) -> bool;
-    fn ArgvecSplitBefore(instruction: Value) -> Block;
     fn ArgvecLift(blocks: *const Block, count: usize) -> LLVMValueRef;
 }
 
@@ -182,7 +176,32 @@ impl Whole {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Symbol(pub Value);
 
+impl Argument for Symbol {
+    type Raw = LLVMValueRef;
+    fn raw(self) -> LLVMValueRef {
+        self.0.0
+    }
+}
+plain!(Visibility);
+
 impl Symbol {
+    bridge! {
+        /// Makes this a plain symbol, outside any section or group.
+        pub fn set_visibility(self: Symbol, visibility: Visibility) = ArgvecSetVisibility;
+        /// Deletes a global that has no users.
+        pub fn delete_global(self: Symbol) = LLVMDeleteGlobal if !self.is_function();
+        /// Turns the constant expressions that instructions build on this symbol into instructions.
+        pub fn expand_constant_users(self: Symbol) = ArgvecExpandConstantUsers;
+        /// A function's parameters.
+        pub fn parameters(self: Symbol) -> Vec<Value> = ArgvecParameters if self.is_function();
+        /// A global's initializer.
+        pub fn initializer(self: Symbol) -> Option<Value> = LLVMGetInitializer if !self.is_function();
+        /// Sets or removes a global's initializer.
+        pub fn set_initializer(self: Symbol, value: Option<Value>) = LLVMSetInitializer if !self.is_function();
+        /// Calls this function in front of an instruction, with the convention that it expects.
+        pub fn call_before(self: Symbol, instruction: Value, arguments: &[Value]) -> Value = ArgvecCall if instruction.block().is_some();
+    }
+
     /// `value`, if it is a function or a global.
     pub fn of(value: Value) -> Option<Self> {
         // SAFETY: this takes any live value.
@@ -240,18 +259,6 @@ impl Symbol {
         Type(if self.is_function() { unsafe { LLVMGetReturnType(ty) } } else { ty })
     }
 
-    /// A global's initializer.
-    pub fn initializer(self) -> Option<Value> {
-        // SAFETY: callers ask only globals.
-        unsafe { Option::<Value>::own(LLVMGetInitializer(self.0.0)) }
-    }
-
-    /// Sets or removes a global's initializer.
-    pub fn set_initializer(self, value: Option<Value>) {
-        // SAFETY: callers give a global a constant of its type, or none.
-        unsafe { LLVMSetInitializer(self.0.0, value.map_or(ptr::null_mut(), |value| value.0)) }
-    }
-
     /// Defines a declared global as zeros, or as one zero byte if its type has no size.
     pub fn define_as_zero(self, module: Whole) {
         let ty = module.size_of(self.content()).map_or(module.word().int(8), |_| self.content());
@@ -261,12 +268,6 @@ impl Symbol {
         definition.set_visibility(Visibility::Internal);
         self.0.replace_with(definition.0);
         self.delete_global();
-    }
-
-    /// Makes this a plain symbol, outside any section or group.
-    pub fn set_visibility(self, visibility: Visibility) {
-        // SAFETY: a symbol is a live function or global.
-        unsafe { ArgvecSetVisibility(self.0, visibility) }
     }
 
     /// Puts a function into a section, at the start of a cache line, so that equal code takes equal time.
@@ -283,24 +284,6 @@ impl Symbol {
     pub fn align_like(self, other: Self) {
         // SAFETY: a symbol is a live function or global.
         unsafe { LLVMSetAlignment(self.0.0, self.0.alignment().max(other.0.alignment())) }
-    }
-
-    /// Deletes a global that has no users.
-    pub fn delete_global(self) {
-        // SAFETY: callers have replaced its users, and keep no handle to it.
-        unsafe { LLVMDeleteGlobal(self.0.0) }
-    }
-
-    /// Turns the constant expressions that instructions build on this symbol into instructions.
-    pub fn expand_constant_users(self) {
-        // SAFETY: a symbol is a live function or global, and so a constant.
-        unsafe { ArgvecExpandConstantUsers(self.0) }
-    }
-
-    /// A function's parameters.
-    pub fn parameters(self) -> Vec<Value> {
-        // SAFETY: callers ask only functions.
-        chain(unsafe { LLVMGetFirstParam(self.0.0) }, LLVMGetNextParam)
     }
 
     /// A function's blocks in layout order.
@@ -327,11 +310,6 @@ impl Symbol {
         }
     }
 
-    /// Gives a function an attribute such as `optnone`.
-    pub fn add_attribute(self, name: &str) {
-        self.0.add_attribute(name);
-    }
-
     /// Takes an attribute such as `memory` from a function.
     pub fn remove_attribute(self, name: &str) {
         // SAFETY: the symbol is a function, and LLVM reads that many bytes.
@@ -339,12 +317,6 @@ impl Symbol {
             let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
             LLVMRemoveEnumAttributeAtIndex(self.0.0, sys::LLVMAttributeFunctionIndex, kind);
         }
-    }
-
-    /// Calls this function in front of an instruction, with the convention that it expects.
-    pub fn call_before(self, instruction: Value, arguments: &[Value]) -> Value {
-        // SAFETY: the symbol is a function, and the slice outlives the call.
-        unsafe { ArgvecCall(instruction, self.0, arguments.as_ptr(), arguments.len()) }
     }
 
     /// The blocks of each innermost loop of a function, header first.
@@ -408,12 +380,6 @@ pub fn constant_members(value: Value) -> Vec<Value> {
     if unsafe { LLVMIsAConstantStruct(value.0) }.is_null() { Vec::new() } else { value.operands().collect() }
 }
 
-/// Whether two constants are aggregates or expressions of one kind, which are equal if their operands are.
-pub fn differ_only_in_operands(first: Value, second: Value) -> bool {
-    // SAFETY: the bridge tests the kind of each before it looks inside.
-    unsafe { ArgvecDifferOnlyInOperands(first, second) }
-}
-
 /// The first index of an `extractvalue`.
 pub fn extracted_member(instruction: Value) -> usize {
     // SAFETY: an `extractvalue` has at least one index.
@@ -471,28 +437,10 @@ pub fn promised_range(subject: Value) -> Option<(u64, u64)> {
     unsafe { ArgvecPromisedRange(subject, &mut first, &mut count) }.then_some((first, count))
 }
 
-/// Whether alias metadata lets each of `firsts` touch the same bytes as each of `seconds`.
-pub fn tags_allow_overlap(firsts: &[Value], seconds: &[Value]) -> bool {
-    // SAFETY: both slices hold instructions, and outlive the call.
-    unsafe { ArgvecTagsAllowOverlap(firsts.as_ptr(), firsts.len(), seconds.as_ptr(), seconds.len()) }
-}
-
-/// Whether `value` is a function's parameter.
-pub fn is_parameter(value: Value) -> bool {
-    // SAFETY: this takes any live value.
-    !unsafe { LLVMIsAArgument(value.0) }.is_null()
-}
-
 /// Whether `ty` is `void`.
 pub fn is_void(ty: Type) -> bool {
     // SAFETY: every type has a kind.
     unsafe { LLVMGetTypeKind(ty.0) == LLVMTypeKind::LLVMVoidTypeKind }
-}
-
-/// Starts a new block at `instruction`, and returns it.
-pub fn split_before(instruction: Value) -> Block {
-    // SAFETY: the instruction is in a block that has a terminator.
-    unsafe { ArgvecSplitBefore(instruction) }
 }
 
 /// Makes a load or store volatile.
@@ -514,6 +462,12 @@ pub fn back_end_fuses(machine: &TargetMachine) -> bool {
 }
 
 bridge! {
+    /// Whether two constants are aggregates or expressions of one kind, which are equal if their operands are.
+    pub fn differ_only_in_operands(first: Value, second: Value) -> bool = ArgvecDifferOnlyInOperands;
+    /// Whether alias metadata lets each of `firsts` touch the same bytes as each of `seconds`.
+    pub fn tags_allow_overlap(firsts: &[Value], seconds: &[Value]) -> bool = ArgvecTagsAllowOverlap;
+    /// Starts a new block at `instruction`, and returns it.
+    pub fn split_before(instruction: Value) -> Block = ArgvecSplitBefore if instruction.block().is_some();
     /// Deletes an instruction that has no users. Its handle must not be used again.
     pub fn erase(instruction: Value) = LLVMInstructionEraseFromParent if instruction.block().is_some();
     fn first_block(function: Value) -> Option<Block> = LLVMGetFirstBasicBlock if Symbol(function).is_function();

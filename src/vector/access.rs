@@ -27,7 +27,6 @@ pub enum Layout {
 pub struct Access {
     /// The type of a lane.
     pub element: Type,
-    /// Their number.
     pub lanes: u32,
     /// Where they lie.
     pub layout: Layout,
@@ -36,7 +35,6 @@ pub struct Access {
 /// The elements of an [`Access`], end to end.
 #[derive(Clone, Copy)]
 pub struct Loaded {
-    /// Their vector.
     pub elements: Value,
     /// Unless they are in memory order, how many records lie in each 128 bits. Shuffles are cheap only within those.
     pub segment: Option<u32>,

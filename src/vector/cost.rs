@@ -14,7 +14,6 @@ const LONGEST_TURN: usize = 512;
 
 /// An operation with its types.
 pub struct Typed {
-    /// The operation.
     pub op: Op,
     /// The type of its result.
     pub result: Type,

@@ -16,7 +16,6 @@ pub struct Var {
 
 /// A builder for a new region of blocks.
 pub struct Flow<'u> {
-    /// The function.
     pub unit: &'u Unit,
     builder: Builder,
     slots: Builder,

@@ -6,9 +6,7 @@ use super::op::{Op, Order};
 /// The least and the greatest value.
 #[derive(Clone, Copy)]
 pub struct Range {
-    /// The least.
     pub low: i128,
-    /// The greatest.
     pub high: i128,
 }
 

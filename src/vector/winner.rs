@@ -23,9 +23,7 @@ impl Tie {
 /// A vector of conditions, and the position of its first lane.
 #[derive(Clone, Copy)]
 pub struct Hits {
-    /// The conditions.
     pub mask: Value,
-    /// The position.
     pub first: u32,
 }
 

@@ -58,14 +58,14 @@ bool ArgvecObjectSize(Module *M, Value *Object, uint64_t *Size) {
   return getObjectSize(Object, *Size, M->getDataLayout(), nullptr);
 }
 
-bool ArgvecTagsAllowOverlap(Instruction **Firsts, size_t FirstCount, Instruction **Seconds, size_t SecondCount) {
+bool ArgvecTagsAllowOverlap(ArrayRef<Instruction *> Firsts, ArrayRef<Instruction *> Seconds) {
   auto Distinct = [](ArrayRef<Instruction *> Accesses) {
     DenseSet<AAMDNodes> Tags;
     for (Instruction *Access : Accesses)
       Tags.insert(Access->getAAMetadata());
     return Tags;
   };
-  if (FirstCount == 0)
+  if (Firsts.empty())
     return true;
   TargetLibraryInfoImpl LibraryImpl{Triple(Firsts[0]->getModule()->getTargetTriple())};
   TargetLibraryInfo Library(LibraryImpl);
@@ -79,8 +79,8 @@ bool ArgvecTagsAllowOverlap(Instruction **Firsts, size_t FirstCount, Instruction
   Aliases.addAAResult(Types);
   Aliases.addAAResult(Scopes);
   Value *Anywhere = ConstantPointerNull::get(PointerType::getUnqual(Firsts[0]->getContext()));
-  DenseSet<AAMDNodes> SecondTags = Distinct({Seconds, SecondCount});
-  for (const AAMDNodes &First : Distinct({Firsts, FirstCount}))
+  DenseSet<AAMDNodes> SecondTags = Distinct(Seconds);
+  for (const AAMDNodes &First : Distinct(Firsts))
     for (const AAMDNodes &Second : SecondTags)
       if (Aliases.isNoAlias(MemoryLocation::getAfter(Anywhere, First), MemoryLocation::getAfter(Anywhere, Second)))
         return false;
@@ -109,8 +109,8 @@ void ArgvecSetVisibility(GlobalObject *Global, ArgvecVisibility Visibility) {
   Global->setDSOLocal(Visibility != ArgvecVisibility::Imported);
 }
 
-Value *ArgvecCall(Instruction *Before, Function *Callee, Value **Arguments, size_t Count) {
-  CallInst *Call = IRBuilder<>(Before).CreateCall(Callee, ArrayRef(Arguments, Count));
+Value *ArgvecCall(Function *Callee, Instruction *Before, ArrayRef<Value *> Arguments) {
+  CallInst *Call = IRBuilder<>(Before).CreateCall(Callee, Arguments);
   Call->setCallingConv(Callee->getCallingConv());
   Call->setAttributes(Callee->getAttributes().removeFnAttributes(Callee->getContext()));
   return Call;

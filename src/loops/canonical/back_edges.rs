@@ -15,19 +15,15 @@ use crate::loops::candidate::may_select;
 
 /// A loop that can be given one back edge and no inner loop.
 pub struct BackEdges {
-    /// Its header.
     pub header: Block,
-    /// Its blocks.
     pub blocks: Vec<Block>,
     /// The blocks with a back edge to the header.
     pub latches: Vec<Block>,
-    /// The inner loop.
     pub inner: Option<Inner>,
 }
 
 /// The iterations that `continue`, as a loop of their own.
 pub struct Inner {
-    /// Its header.
     pub header: Block,
     /// The blocks with a back edge to that.
     pub latches: Vec<Block>,

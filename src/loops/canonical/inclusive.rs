@@ -10,7 +10,6 @@ use crate::llvm::{Branch, Loop, Opcode, Value};
 
 /// Such a counter.
 pub struct Inclusive {
-    /// Its phi.
     pub phi: Value,
     /// Its next value, which stands still in the last iteration.
     pub next: Value,

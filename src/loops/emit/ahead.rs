@@ -14,11 +14,8 @@ pub type Expanded = HashMap<Scev, Value>;
 pub struct Ahead<'e> {
     /// Where code goes.
     pub flow: &'e Flow<'e>,
-    /// The loop.
     pub selection: &'e Selection<'e>,
-    /// Its expressions.
     pub graph: &'e Graph<'e>,
-    /// Its sizes.
     pub plan: &'e Plan,
     /// Whether the first lane holds the last iteration, which spares a loop that counts down its shuffles.
     pub descends: bool,

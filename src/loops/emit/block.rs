@@ -15,7 +15,6 @@ const FLOAT_CHAINS: usize = 2;
 /// Keys at their narrowest, in the order that the target compares best.
 #[derive(Clone, Copy)]
 pub struct Keys {
-    /// Their node.
     pub key: Id,
     guard: Id,
     /// The keys' own order.

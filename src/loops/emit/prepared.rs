@@ -8,9 +8,7 @@ use crate::loops::plan::Plan;
 
 /// A loop whose invariants are computed.
 pub struct Prepared<'a> {
-    /// The loop.
     pub selection: Selection<'a>,
-    /// Its sizes.
     pub plan: Plan,
     pub(super) preheader: Block,
     /// The latch of the loop around it.

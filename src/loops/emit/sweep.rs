@@ -8,7 +8,6 @@ use crate::vector::Flow;
 /// The iterations `from..to`.
 #[derive(Clone, Copy)]
 pub struct Run {
-    /// The first.
     pub from: Value,
     /// The one after the last.
     pub to: Value,
@@ -17,7 +16,6 @@ pub struct Run {
 /// A run for vector code.
 #[derive(Clone, Copy)]
 pub struct Window {
-    /// The run.
     pub run: Run,
     /// Where to go on after all of it. What lies between is inactive.
     pub resume: Value,
@@ -26,7 +24,6 @@ pub struct Window {
 /// Iterations by their number, which LLVM can then see to be constant.
 #[derive(Clone, Copy)]
 pub struct Counted {
-    /// The first.
     pub from: Value,
     /// How many.
     pub count: Value,
@@ -35,7 +32,6 @@ pub struct Counted {
 /// The steps over a run that holds at least one.
 #[derive(Clone, Copy)]
 pub struct Grid {
-    /// The run.
     pub run: Run,
     /// The iterations in a step.
     pub size: u32,
@@ -50,7 +46,6 @@ pub struct Grid {
 /// One step of a [`Grid`].
 #[derive(Clone, Copy)]
 pub struct Visit {
-    /// Its first iteration.
     pub at: Value,
     /// How many steps came before.
     pub number: Value,

@@ -13,9 +13,7 @@ use crate::vector::{Flow, Order, Outcomes, Tie, Var, best_lane, compare, pick, w
 
 /// One recurrence's variables.
 pub struct Tracker<'c> {
-    /// The recurrence.
     pub recurrence: &'c Recurrence,
-    /// Its keys.
     pub keys: Keys,
     /// The best key of each lane so far.
     pub bests: Var,
@@ -27,9 +25,7 @@ pub struct Tracker<'c> {
 
 /// How a run was scanned.
 pub struct Scanned {
-    /// Its blocks.
     pub blocks: Grid,
-    /// Its smaller steps.
     pub steps: Grid,
     /// Whether it was scanned in those.
     pub is_short: Value,

@@ -7,13 +7,11 @@ use crate::vector::{Order, Outcomes};
 /// A compare of a counter with an invariant that is taken to hold.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Bound {
-    /// The counter.
     pub counter: Id,
     /// How the two are compared.
     pub order: Order,
     /// How the counter is taken to compare with the limit.
     pub outcomes: Outcomes,
-    /// The invariant.
     pub limit: Id,
 }
 

@@ -31,7 +31,6 @@ pub enum Step {
 pub struct Affine {
     /// The value in iteration 0.
     pub start: Address,
-    /// The growth.
     pub step: Step,
 }
 
@@ -42,7 +41,6 @@ pub struct Counter {
     pub anchor: Option<Id>,
     /// The value in iteration 0.
     pub start: Address,
-    /// The growth.
     pub step: i64,
 }
 
@@ -84,9 +82,7 @@ impl Node {
 /// A condition, and the truth that it is taken to have.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Fact {
-    /// The condition.
     pub condition: Id,
-    /// Its truth.
     pub holds: bool,
 }
 

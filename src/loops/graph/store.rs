@@ -23,9 +23,7 @@ struct Entry {
 
 /// The expressions of one loop.
 pub struct Graph<'a> {
-    /// The function.
     pub unit: &'a Unit,
-    /// The loop.
     pub subject: Loop,
     /// What its nodes rest on: strides, and counters that do not wrap.
     pub assumptions: Vec<Assumption>,

@@ -17,9 +17,7 @@ const MOST_GUARDS: u32 = 4;
 /// A load that is widened.
 #[derive(Clone, Copy, Debug)]
 pub struct Stream {
-    /// The loaded value.
     pub value: Id,
-    /// Its address.
     pub address: Id,
     /// Bytes from one iteration to the next.
     pub step: i64,
@@ -48,7 +46,6 @@ impl Stream {
 pub struct Needs {
     /// The nodes, guards included.
     pub nodes: BTreeSet<Id>,
-    /// The streams.
     pub streams: Vec<Stream>,
     /// The loads that stand still, each with whether it needs a witness, in an order in which they can be made.
     pub scalars: BTreeMap<Id, bool>,
@@ -58,7 +55,6 @@ pub struct Needs {
 
 /// Answers whether expressions can be computed ahead.
 pub struct Availability<'m> {
-    /// The loop.
     pub model: &'m Model,
     /// Streams that the plan finds too costly.
     pub costly: &'m [Id],

@@ -29,7 +29,6 @@ pub struct Rule {
     pub key: Id,
     /// The state's side, which does not depend on the iteration.
     pub best: Id,
-    /// The order.
     pub order: Order,
     /// The end of the order that wins.
     pub extreme: Extreme,
@@ -60,11 +59,8 @@ pub struct Recurrence {
 /// A float in a phi whose next value is computed from itself and the key, and from nothing else that is loaded.
 #[derive(Clone, Copy, Debug)]
 pub struct Bare {
-    /// The phi.
     pub phi: Value,
-    /// Its node.
     pub before: Id,
-    /// Its next value.
     pub after: Id,
 }
 

@@ -11,7 +11,6 @@ const MOST_RECURRENCES: usize = 4;
 
 /// A loop that can be scanned.
 pub struct Scan {
-    /// The recurrences.
     pub recurrences: Vec<Recurrence>,
     /// When an iteration must be replayed whether it wins or not.
     pub hazard: Id,

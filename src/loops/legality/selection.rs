@@ -11,9 +11,7 @@ use std::{collections::BTreeSet, fmt};
 
 /// A loop that can be rewritten.
 pub struct Selection<'a> {
-    /// The machine.
     pub target: Target,
-    /// Its expressions.
     pub graph: Graph<'a>,
     /// Its blocks and phis.
     pub body: Body,
@@ -80,7 +78,6 @@ impl Selection<'_> {
     pub fn is_plain(&self) -> bool {
         matches!(&self.strategy, Strategy::Scan(scan) if scan.recurrences.len() == 1)
             && !(self.may_fall_back() || self.model.assumes(|traits| traits.test >= Test::State))
-            && self.graph.strides().next().is_none()
     }
 
     /// Whether the original body may have to run iterations that are no winners. A scan that nothing interrupts or

@@ -10,9 +10,7 @@ use crate::vector::{Refusal, Target};
 
 /// A loop as the later steps see it.
 pub struct Described<'a> {
-    /// The machine.
     pub target: Target,
-    /// Its expressions.
     pub graph: Graph<'a>,
     /// Its blocks and phis.
     pub body: Body,

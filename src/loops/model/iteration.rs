@@ -82,13 +82,11 @@ pub struct Change {
 pub struct Reference {
     /// The node for what the address holds when the iteration starts.
     pub value: Id,
-    /// The address.
     pub address: Id,
     /// When an iteration that takes no exit makes the access.
     pub when: Id,
     /// When an iteration makes the access, exits or not.
     pub surely: Id,
-    /// The instructions.
     pub instructions: Vec<Value>,
 }
 
@@ -113,7 +111,6 @@ pub struct Sum {
 pub struct Model {
     /// The values that it may change, but for inductions, sums and element-wise stores.
     pub changes: Vec<Change>,
-    /// The carried phis.
     pub phis: Vec<Carried>,
     /// Phis that from the second iteration on hold what a load gives.
     pub lags: Vec<Carried>,
@@ -125,9 +122,7 @@ pub struct Model {
     pub exits: Vec<Exit>,
     /// When it has an effect that is not modelled.
     pub effects: Vec<Id>,
-    /// The loads.
     pub reads: Vec<Reference>,
-    /// The stores.
     pub writes: Vec<Reference>,
     /// What may trap.
     pub traps: Vec<Trap>,
@@ -232,6 +227,12 @@ impl Model {
     /// The loads that give `value`.
     pub fn read(&self, value: Id) -> Option<&Reference> {
         self.reads.iter().find(|read| read.value == value)
+    }
+
+    /// How many of its loads lie at a constant distance from the counter `address`, as the fields of a record do.
+    pub fn neighbours(&self, graph: &Graph, address: Id) -> u32 {
+        let distance = |read: &Reference| graph.as_counter(address)?.distance_to(graph.as_counter(read.address)?);
+        self.reads.iter().filter_map(distance).count().max(1) as u32
     }
 
     /// Whether `state` lives in a phi.

@@ -34,17 +34,9 @@ pub fn plan(unit: &Unit, subject: Loop) -> Option<Result<(Selection<'_>, Plan), 
 /// The loads whose records are too wide for vectors to gain.
 fn costly_loads(Described { target, graph, model, .. }: &Described) -> Vec<Id> {
     let is_costly = |read: &&Reference| {
-        let (ty, counter) = (graph.ty(read.value), graph.as_counter(read.address));
-        let shares = |other: &&Reference| {
-            counter.zip(graph.as_counter(other.address)).is_some_and(|(own, other)| own.distance_to(other).is_some())
-        };
-        let stride = model
-            .step(graph, read.address)
-            .map(i64::unsigned_abs)
-            .filter(|&stride| ty.bytes() != 0 && stride > ty.bytes().into());
-        stride.is_some_and(|stride| {
-            Access::strided(ty, 1, stride).cost(target, model.reads.iter().filter(shares).count() as u32) == PROHIBITIVE
-        })
+        let (ty, stride) = (graph.ty(read.value), model.step(graph, read.address).map_or(0, i64::unsigned_abs));
+        let cost = || Access::strided(ty, 1, stride).cost(target, model.neighbours(graph, read.address));
+        ty.bytes() != 0 && stride > ty.bytes().into() && cost() == PROHIBITIVE
     };
     model.reads.iter().filter(is_costly).map(|read| read.value).collect()
 }

@@ -70,6 +70,11 @@ impl Shape {
         self.recurrences != 0
     }
 
+    /// Whether a short scan notes which vector each best came from. If keys are cheap, it rather searches them all.
+    pub fn tracks_vectors(&self) -> bool {
+        self.operations > 2 || self.record_bytes != 0 || self.has_long_integers()
+    }
+
     /// Whether the lanes hold 64-bit integers.
     pub fn has_long_integers(&self) -> bool {
         self.widest_bits == 64 && !self.is_float
@@ -87,8 +92,7 @@ impl Shape {
             compared.chain(keys).filter(|&key| graph.moves(key)).map(|key| graph.narrowest(key, Order::Either).0);
         let is_float = keys.clone().all(|key| graph.ty(key).is_float());
         let is_work = |id: &&_| graph.moves(**id) && !matches!(graph.node(**id), Node::Affine(_));
-        let fields = |stream: &Stream| stream.step.unsigned_abs() as u32 / graph.ty(stream.value).bytes();
-        let extra_loads = streams.iter().map(|stream| fields(stream) - 1).max().unwrap_or(0);
+        let extra_loads = streams.iter().map(|stream| stream.access(graph, 1).fields() - 1).max().unwrap_or(0);
         let strided = streams.iter().filter(|stream| stream.has_gaps(graph));
         let record_bytes = strided.map(|stream| stream.step.unsigned_abs() as u32).max().unwrap_or(0);
         let widest_bits =
@@ -97,6 +101,8 @@ impl Shape {
         let lanes = target.vector_bits / widest_bits.next_power_of_two();
         let operations: Vec<Typed> =
             tested.iter().filter(|&&id| graph.moves(id)).filter_map(|&id| typed(graph, id)).collect();
+        let load_cost =
+            |stream: &Stream| stream.access(graph, lanes).cost(target, model.neighbours(graph, stream.address));
         let guarded = streams.iter().filter(|stream| stream.guard != Graph::TRUE);
         let guards = graph.cone_where(selection.guards(), |id| graph.as_load(id).is_none());
         Self {
@@ -104,7 +110,8 @@ impl Shape {
             vector_cost: operations
                 .iter()
                 .map(|operation| operation.vector(unit, target, lanes))
-                .fold(streams.len() as u32 + 3 * extra_loads, u32::saturating_add),
+                .chain(streams.iter().map(load_cost))
+                .fold(0, u32::saturating_add),
             guard_bits: guards
                 .into_iter()
                 .filter(|&id| graph.moves(id))

@@ -1,7 +1,7 @@
 //! Chooses widths, block sizes and thresholds from a loop's shape and the target. Touches no IR.
 
+use super::price::{LOOP_COST, block_vectors, break_even, narrowest_pair, widest_pair};
 use super::shape::Shape;
-use super::tuning::{SCAN_PAYS, block_vectors, break_even, narrowest_pair, widest_pair};
 use crate::vector::{Order, PAGE, Refusal, Target};
 use std::iter;
 
@@ -15,8 +15,8 @@ const WARM_UP: u32 = 32;
 const PEELED: u32 = 24;
 /// The most bytes of code that a loop may add.
 const MOST_CODE: u32 = 8 << 10;
-/// What scalar code spends on an iteration that fails its guard.
-const INACTIVE_COST: u32 = 2;
+/// Without pairs, a group is no longer, so that a scan can start there.
+const WIDEST_GROUP: u32 = 32;
 /// The most iterations between two replays of a scan's winners. A block's number must fit in 16 bits.
 const LONGEST_RUN: u32 = 1 << 16;
 /// The most bytes in a window that is read twice, so that the first-level cache still holds it.
@@ -27,7 +27,6 @@ const MOST_BLOCKS: u32 = 255;
 /// The sizes of a rewritten loop, in iterations.
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
-    /// The target.
     pub target: Target,
     /// Iterations in a vector.
     pub lanes: u32,
@@ -87,9 +86,8 @@ impl GuardWalk {
     fn new(shape: Shape, target: Target, key_lanes: u32) -> Self {
         let lanes = (target.vector_bits / shape.guard_bits.next_power_of_two()).min(32).max(key_lanes);
         // Branches that are hard to predict make scalar code dearer than its instructions, so half the density will do.
-        let wasted = shape.vector_cost.saturating_sub(INACTIVE_COST * key_lanes);
-        let fewest_active =
-            (lanes * wasted).div_ceil(2 * key_lanes * (shape.scalar_cost + INACTIVE_COST)).min(lanes / 4);
+        let wasted = shape.vector_cost.saturating_sub(LOOP_COST * key_lanes);
+        let fewest_active = (lanes * wasted).div_ceil(2 * key_lanes * (shape.scalar_cost + LOOP_COST)).min(lanes / 4);
         // The walk ends up to two vectors behind the last that it accepts.
         let in_a_page = (PAGE / shape.guarded_step.max(1)).saturating_sub(2 * lanes + shape.unroll);
         let longest_gap = if wasted == 0 { in_a_page } else { in_a_page.min(4 * lanes) };
@@ -126,7 +124,7 @@ impl Plan {
             return Err(Refusal::Unprofitable);
         }
         let lanes = target.vector_bits / shape.widest_bits.next_power_of_two();
-        if shape.vector_cost > 2 * lanes * (shape.scalar_cost + INACTIVE_COST) {
+        if shape.vector_cost > 2 * lanes * (shape.scalar_cost + LOOP_COST) {
             return Err(Refusal::Unprofitable);
         }
         let guard_walk = GuardWalk::new(shape, target, lanes);
@@ -137,10 +135,10 @@ impl Plan {
         let block =
             (lanes * vectors).next_multiple_of(if ends_anywhere { 1 } else { least_common_multiple(granule, lanes) });
 
-        let tracks_vectors = shape.operations > 2 || shape.record_bytes != 0 || shape.has_long_integers();
+        let tracks_vectors = shape.tracks_vectors();
         let goes_far_by_vectors = tracks_vectors && (ends_anywhere || lanes.is_multiple_of(granule));
         // What is shorter than a group is left to the pairs, or else to scalar code.
-        let widest_group = (2 * widest_pair).max(SCAN_PAYS).min(if tracks_vectors { 4 * lanes } else { u32::MAX });
+        let widest_group = (2 * widest_pair).max(WIDEST_GROUP).min(if tracks_vectors { 4 * lanes } else { u32::MAX });
         let group = if shape.is_scan() { (lanes * vectors / 2).min(widest_group).max(lanes) } else { lanes };
         let shortest = group.next_multiple_of(granule);
 
@@ -162,8 +160,10 @@ impl Plan {
             return Err(Refusal::TooComplex);
         }
         let least_run = if shape.guard_bits == 0 { shortest } else { shortest.max(guard_walk.lanes) };
+        // A few lengths between the pairs and the blocks are not worth a test of their own.
+        let pays_from = Some(break_even(shape, target, lanes)).filter(|&from| from > 3 * widest_pair).unwrap_or(0);
         let threshold =
-            (warm_up.max(early_turn) + least_run).max(break_even(shape, target)).next_multiple_of(shape.unroll);
+            (warm_up.max(early_turn) + least_run).max(pays_from).max(peeled + least_run).next_multiple_of(shape.unroll);
         let least = if widest_pair == 0 { threshold } else { SHORTEST_PAIRED };
         if let Some(most) = shape.most_iterations.filter(|&most| most <= least) {
             return Err(Refusal::TooShort(most));

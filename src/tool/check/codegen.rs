@@ -48,8 +48,8 @@ pub fn compile(
             ["optsize", "minsize", "alwaysinline"].iter().any(|name| function.0.has_attribute(name))
         };
         for function in free.filter(|function| !conflicts(function)) {
-            function.add_attribute("noinline");
-            function.add_attribute("optnone");
+            function.0.add_attribute("noinline");
+            function.0.add_attribute("optnone");
             // x86's fast instruction selector would fold such a load into a blend, which reads 16 bytes.
             let float_loads = function.instructions().filter(|load| load.is(Opcode::LLVMLoad) && load.ty().is_float());
             float_loads.for_each(harness::make_volatile);

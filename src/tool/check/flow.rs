@@ -206,8 +206,7 @@ impl Flow {
             return fact.zip(harness::owner(instruction)).is_some_and(|(fact, owner)| self.learn(owner.0, fact));
         }
         // A callee's parameter has no fact until a call gives it one.
-        let waits =
-            instruction.operands().any(|value| harness::is_parameter(value) && !self.facts.contains_key(&value));
+        let waits = instruction.operands().any(|value| value.is_parameter() && !self.facts.contains_key(&value));
         !waits && self.derive(instruction).is_some_and(|fact| self.learn(instruction, fact))
     }
 
