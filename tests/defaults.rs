@@ -16,7 +16,8 @@ fn rewritten(remarks: &str) -> usize {
 #[test]
 fn every_copy_rounds_as_the_original_does() {
     let shell = Shell::new();
-    for (target, runner) in [("-march=x86-64-v3", HASWELL), (ARM, "qemu-aarch64")] {
+    let ampere = format!("{ARM} -mtune=ampere1");
+    for (target, runner) in [("-march=x86-64-v3", HASWELL), (ARM, "qemu-aarch64"), (&ampere, "qemu-aarch64")] {
         for (flags, least) in [("-O2", 5), ("-O3", 5), ("-O2 -ffp-contract=fast", 1), ("-O3 -ffp-contract=off", 5)] {
             let clang = format!("clang {target} {flags} $ROOT/tests/kernels/rounding.c");
             let remarks = shell.ok(&format!("{clang} -o stock; {clang} {PLUGIN} -Rpass=argvec -o new")).stderr;
@@ -24,6 +25,69 @@ fn every_copy_rounds_as_the_original_does() {
             let [stock, new] = ["stock", "new"].map(|program| shell.ok(&format!("{runner} ./{program}")).stdout);
             assert_eq!(new, stock, "{target} {flags}");
         }
+    }
+}
+
+#[test]
+fn a_link_that_learns_constants_rounds_as_before() {
+    let shell = Shell::new();
+    shell.write(
+        "least.c",
+        "float least(const float *a, long n) {
+           float best = 1e9;
+           for (int i = 0; i < n; i++) if (a[i] + 0.1f * i < best) best = a[i] + 0.1f * i;
+           return best;
+         }",
+    );
+    shell.write(
+        "main.c",
+        "float least(const float *, long), a[16];
+         int main(int one, char **words) { a[2 + one] = -0.3f; __builtin_printf(\"%a\", least(a, 16)); }",
+    );
+    for link in ["-flto", "-flto=thin"] {
+        let clang = format!("clang -O2 {link} -fuse-ld=lld -march=x86-64-v3 least.c main.c");
+        let [stock, new] = ["", PLUGIN].map(|plugin| shell.ok(&format!("{clang} {plugin}; {HASWELL} ./a.out")).stdout);
+        assert_eq!(new, stock, "{link}");
+    }
+}
+
+#[test]
+fn signalling_nans_come_back_from_the_long_path() {
+    let shell = Shell::new();
+    for flags in ["", "-flto -fuse-ld=lld"] {
+        let clang = format!("clang -O2 {flags} {PLUGIN} -Rpass=argvec $ROOT/tests/kernels/signalling.c");
+        assert!(rewritten(&shell.ok(&format!("{clang}; ./a.out")).stderr) >= 2);
+    }
+}
+
+#[test]
+fn any_function_can_hold_a_long_path() {
+    let shell = Shell::new();
+    shell.write(
+        "hosts.cpp",
+        "void use(long);
+         struct Guard { ~Guard(); };
+         static inline long search(const int *a, long n) {
+           long at = 0; int best = 0;
+           for (long i = 0; i < n; i++) { if (a[i] == 3) break; if (a[i] > best) best = a[i], at = i; }
+           return at;
+         }
+         #if defined _WIN32
+         void unwinds(const int *a, long n) { Guard guard; use(search(a, n)); }
+         #elif defined __aarch64__
+         long holds_tiles(const int *a, long n) __arm_inout(\"za\") {
+           long at = 0; int best = 0;
+           for (long i = 0; i < n; i++) if (a[i] > best) best = a[i], at = i;
+           return at;
+         }
+         #else
+         __attribute__((nodebug)) long has_no_lines(const int *a, long n) { return search(a, n); }
+         #endif",
+    );
+    for target in ["x86_64-pc-windows-msvc", "x86_64-linux-gnu -g", "aarch64-linux-gnu -march=armv9-a+sme"] {
+        let clang = format!("clang++ -O2 --target={target} {PLUGIN} -Rpass=argvec -S hosts.cpp -o -");
+        let outcome = shell.ok(&format!("{clang} -emit-llvm | opt -disable-output; {clang}"));
+        assert!(rewritten(&outcome.stderr) > 0 && !outcome.stdout.contains("__arm_tpidr2"), "{target}");
     }
 }
 

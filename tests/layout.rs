@@ -96,7 +96,8 @@ fn each_part_imports_only_those_below_it() {
     let rank = |name: &Name| RANKS.iter().find(|(part, _)| name.first().is_some_and(|own| own == part)).map(|it| it.1);
     let imports = imports();
     assert!(imports.values().flatten().count() > 500);
-    for (file, others) in imports.iter().filter(|(file, _)| !["lib", "main"].contains(&file[0].as_str())) {
+    let is_part = |file: &Name| !["lib", "main"].contains(&file[0].as_str()) && !file.contains(&"tests".into());
+    for (file, others) in imports.iter().filter(|(file, _)| is_part(file)) {
         assert!(rank(file).is_some(), "{file:?} is in no part");
         for other in others.iter().filter(|other| other.first().is_some_and(|part| *part != file[0])) {
             assert!(rank(other) < rank(file), "{file:?} imports {other:?}");

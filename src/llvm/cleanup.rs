@@ -57,8 +57,10 @@ impl Unit {
         slots.into_iter().for_each(promote);
         simplified.into_iter().for_each(simplify);
         outlined.iter_mut().for_each(|region| tidy(&mut region.blocks));
-        outlined.iter().for_each(|region| self.move_out(region));
+        let unwanted: Vec<Value> = outlined.iter().filter_map(|region| self.move_out(region)).collect();
         regions.into_iter().for_each(|mut region| tidy(&mut region));
+        // This splits blocks, so it comes after all that lists them.
+        unwanted.into_iter().for_each(|function| inline(self, function));
         if promotes_all {
             promote_all(self);
         }
@@ -88,6 +90,7 @@ bridge! {
     fn is_promotable(slot: Value) -> bool = ArgvecIsPromotable if slot.is(Opcode::LLVMAlloca);
     fn promote(slot: Value) = ArgvecPromote if is_promotable(slot);
     fn promote_all(unit: &Unit) = ArgvecPromoteSlots;
+    fn inline(unit: &Unit, function: Value) = ArgvecInline;
     fn simplify(block: Block) = ArgvecSimplifyBlock;
     fn fold_terminator(block: Block) = ArgvecFoldTerminator if block.is_finished();
     fn delete_dead(blocks: &[Block]) = ArgvecDeleteDeadBlocks;

@@ -35,6 +35,8 @@ impl Value {
         pub fn alignment(self: Value) -> u32 = ArgvecAlignment;
         /// The fast-math flags, which only some instructions have.
         pub fn fast_math(self: Value) -> FastMath = ArgvecFastMathOf;
+        /// Whether it computes floats of any type, and so can have them.
+        pub fn is_float_math(self: Value) -> bool = ArgvecIsFloatMath;
         /// Sets `nnan` and `nsz`, if this can have them.
         pub fn ignore_nan_and_zero_sign(self: Value) = ArgvecIgnoreNanAndZeroSign;
         /// The function that a call names.

@@ -43,14 +43,20 @@ const NOT_INHERITED: [&str; 9] = [
 impl Unit {
     /// Has `blocks`, which nothing leads into and which end in `ret`s, run in place of `result`, a
     /// [`Builder::placeholder`]. They stay in line where no function may be added: a walk over the call graph would not
-    /// know it, and a call from a funclet would have to name that.
+    /// know it, a call from a funclet would have to name that, and one amid SME state would have to save that.
     pub fn outline(&self, blocks: Vec<Block>, result: Value, vector_bits: u32, may_be_in_walk: bool) {
         assert!(result.is_volatile_or_atomic() && !result.block().is_some_and(|block| blocks.contains(&block)));
-        let stays_apart = !(may_be_in_walk && has_call_graph(self) || has_funclets(self));
+        let mut keys = (0..attribute_count(self.function())).map(|index| attribute_key(self.function(), index));
+        let has_sme_state = keys.any(|key| key.starts_with("aarch64_"));
+        let stays_apart = !(may_be_in_walk && has_call_graph(self) || has_funclets(self) || has_sme_state);
         self.pending.borrow_mut().outlined.push(Outlined { blocks, result, vector_bits, stays_apart });
     }
 
-    pub(super) fn move_out(&self, &Outlined { ref blocks, result, vector_bits, stays_apart }: &Outlined) {
+    /// Returns the new function, if it may not stay.
+    pub(super) fn move_out(
+        &self,
+        &Outlined { ref blocks, result, vector_bits, stays_apart }: &Outlined,
+    ) -> Option<Value> {
         let instructions = || blocks.iter().copied().flat_map(Block::instructions);
         let is_outside = |value: &Value| value.block().map_or(value.is_parameter(), |block| !blocks.contains(&block));
         let mut inputs = Vec::new();
@@ -75,9 +81,7 @@ impl Unit {
         if !writes {
             set_only_reads(function);
         }
-        if !stays_apart {
-            inline(self, call);
-        }
+        (!stays_apart).then_some(function)
     }
 }
 
@@ -111,5 +115,4 @@ bridge! {
     fn attribute_key(function: Value, index: u32) -> String = ArgvecAttributeKey;
     fn remove_attribute(function: Value, index: u32) = ArgvecRemoveAttribute;
     fn set_only_reads(function: Value) = ArgvecSetOnlyReads;
-    fn inline(unit: &Unit, call: Value) = ArgvecInline;
 }

@@ -44,6 +44,8 @@ impl Unit {
         pub fn has_scalable_vectors(self: &Unit) -> bool = ArgvecHasScalableVectors;
         /// Whether the subtarget has one of its architecture's features, named as in `+fma`.
         pub fn has_feature(self: &Unit, feature: &str) -> bool = ArgvecSubtargetHas;
+        /// Whether the module has a flag.
+        pub fn has_module_flag(self: &Unit, name: &str) -> bool = ArgvecHasModuleFlag;
         /// What the host's back end is set to fuse, on a CPU that can.
         pub fn fusion(self: &Unit) -> Fusion = ArgvecFusionMode;
         /// LLVM's estimate of the reciprocal throughput of an intrinsic, or -1.

@@ -43,7 +43,7 @@ pub enum Refusal {
     #[error("the key needs {0}, which has no vector form that is exact and cannot trap")]
     Operation(String),
     #[error(
-        "fast-math flags let vector and scalar code round the key differently; compile with -ffp-contract=off and without -ffast-math"
+        "the flags let vector and scalar code round differently; compile with -ffp-contract=off and without -ffast-math"
     )]
     Rounding,
     #[error("one iteration stores what another may read")]

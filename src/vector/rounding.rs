@@ -22,7 +22,7 @@ const MOST_LINKS: u32 = 4;
 pub enum Pin {
     /// It is an `llvm.fmuladd` that is fused. With constant factors, a copy would be folded unfused.
     Fused,
-    /// It is a product that no back end fuses into its sum, because it has another use. A copy may have none.
+    /// It is a product that the back end does not fuse into its sum, because it has another use. A copy may have none.
     Fenced,
 }
 
@@ -32,7 +32,8 @@ impl Pin {
         if !(target.fuses && instruction.ty().scalar().is_float()) {
             return None;
         }
-        let is_shared = instruction.is(Opcode::LLVMFMul) && instruction.first_users(2).len() > 1;
+        let is_shared =
+            !target.fuses_shared && instruction.is(Opcode::LLVMFMul) && instruction.first_users(2).len() > 1;
         let is_fused = instruction.intrinsic().is_some_and(|name| name == "llvm.fmuladd");
         (is_shared && instruction.users().any(is_sum)).then_some(Self::Fenced).or(is_fused.then_some(Self::Fused))
     }
@@ -48,6 +49,11 @@ impl Pin {
         unit.erase(copy);
         pinned
     }
+}
+
+/// Whether a linker will optimize the code again. It may learn that two factors are constants, and then not fuse them.
+pub fn awaits_link(unit: &Unit) -> bool {
+    unit.has_module_flag("EnableSplitLTOUnit")
 }
 
 fn is_sum(value: Value) -> bool {

@@ -28,6 +28,8 @@ pub struct Family {
     pub vector_feature: &'static str,
     /// The features that bring a fused multiply-add.
     pub fusing_features: &'static [&'static str],
+    /// The features under which a product is fused into its sum even if it has another use.
+    pub sharing_features: &'static [&'static str],
     /// Whether a program may switch memory tags on as it starts, with no trace in its code.
     pub may_tag_memory: bool,
     /// Whether one instruction gathers a bit from each lane, and vectors of two narrow lanes stay whole.
@@ -47,6 +49,7 @@ const FAMILIES: [(Architecture, Family); 3] = [
             vector_register: 'w',
             vector_feature: "+neon",
             fusing_features: &["+fp-armv8"],
+            sharing_features: &["+aggressive-fma"],
             may_tag_memory: true,
             handles_masks: false,
         },
@@ -60,6 +63,7 @@ const X86: Family = Family {
     vector_register: 'x',
     vector_feature: "+sse2",
     fusing_features: &["+fma", "+fma4"],
+    sharing_features: &[],
     may_tag_memory: false,
     handles_masks: true,
 };
@@ -93,6 +97,8 @@ pub struct Target {
     pub is_sanitized: bool,
     /// Whether `llvm.fmuladd` rounds once.
     pub fuses: bool,
+    /// Whether a product with another use may be fused.
+    pub fuses_shared: bool,
 }
 
 impl Target {
@@ -124,7 +130,8 @@ impl Target {
         // The back end lends SVE's 64-bit min to NEON's vectors, which the cost model does not know.
         let min_costs =
             if unit.has_scalable_vectors() { [[1; 2]; 4] } else { costs.map(|pair| pair.map(|cost| cost / cheapest)) };
-        Ok(Self { family, vector_bits, min_costs, is_sanitized, fuses })
+        let fuses_shared = family.sharing_features.iter().any(|name| unit.has_feature(name));
+        Ok(Self { family, vector_bits, min_costs, is_sanitized, fuses, fuses_shared })
     }
 
     /// Whether neither the author nor a profile has asked for `block` to stay as it is.

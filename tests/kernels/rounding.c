@@ -34,6 +34,24 @@ KERNEL keeps_a_price(void) {
   printf("%a %a\n", top, kept);
 }
 
+// LLVM folds a power otherwise than the library computes it.
+KERNEL keeps_a_power(void) {
+  float top = -1e30f, kept = 0;
+  for (int i = 0; i < 100; i++)
+    if (a[i] > top) top = a[i], kept = __builtin_powif(0.99f, i);
+  printf("%a\n", kept);
+}
+
+// The first turn runs by itself, so that vectors can start at the records' first field.
+static struct { int id, key; } records[500];
+KERNEL keeps_a_bonus(long n, float start) {
+  int top = -1;
+  float kept = 0;
+  for (long i = 3; i < n; i++)
+    if (records[i].key > top) top = records[i].key, kept = 0.1f * i + start;
+  printf("%a\n", kept);
+}
+
 // With -ffp-contract=fast the back end fuses whatever the pragma says, unless the product has another use.
 #pragma STDC FP_CONTRACT OFF
 KERNEL keeps_the_product(long n) {
@@ -44,6 +62,16 @@ KERNEL keeps_the_product(long n) {
     if (key < best) best = key, at = i, kept = product;
   }
   printf("%ld %a %a\n", at, best, kept);
+}
+
+// Some CPUs fuse it even then.
+KERNEL adds_to_the_key(long n) {
+  float top = -1, kept = 0;
+  for (long i = 0; i < n; i++) {
+    float product = a[i] * b[i];
+    if (product > top) top = product, kept = product + c[i];
+  }
+  printf("%a %a\n", top, kept);
 }
 
 KERNEL adds_two_products(long n) {
@@ -68,4 +96,7 @@ int main(int count, char **words) {
   for (int i = 0; i < 1000; i++) a[i] = 1 + (i + 1) * 0x1.357p-12f, b[i] = 1.1f, c[i] = -(float)((double)a[i] * b[i]);
   keeps_the_product(1000 * count);
   adds_two_products(1000 * count);
+  adds_to_the_key(900 * count);
+  keeps_a_power();
+  records[2 + count].key = 9, keeps_a_bonus(500 * count, -0.3f * count);
 }

@@ -70,6 +70,19 @@ KERNEL back_to_minus_one(const int *end) {
   return at;
 }
 
+// The caller lets `copy` overlap `text`, so that the loop writes the zero that ends it.
+KERNEL ends_itself(const unsigned char *text, unsigned char *copy) {
+  unsigned char best = 0;
+  long at = -1;
+  for (long i = 0; i < 100000; i++) {
+    unsigned char letter = text[i];
+    if (!letter) break;
+    if (letter > best) best = letter, at = i;
+    copy[i] = letter - 1;
+  }
+  return at;
+}
+
 KERNEL until_good_enough(const int *a, long most) {
   int best = 0;
   long at = -1;
@@ -148,7 +161,16 @@ static void in_front_of_nans(int length) {
   assert(guarded_floats(a, live, 2048) == 77);
 }
 
+static void in_front_of_a_hole(int length) {
+  unsigned char *pages = mmap(0, 2 * 65536, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  unsigned char *text = memset(pages + 65536 - (length + 1), length, length + 1);
+  mprotect(pages + 65536, 65536, PROT_NONE);
+  assert(ends_itself(text, text + 1) == 0);
+  munmap(pages, 2 * 65536);
+}
+
 int main(void) {
+  for (int length = 100; length < 256; length++) in_front_of_a_hole(length);
   for (int hole = 1; hole < PAGES - 1; hole++)
     for (int spacing = 1; spacing < 3000; spacing += spacing / 2 + 1) with_a_hole(hole, spacing);
   for (int length = 100; length < 700; length++) on_the_heap(length), in_front_of_nans(length);

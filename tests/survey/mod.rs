@@ -46,7 +46,8 @@ pub fn survey(shell: &Shell, path: &str) -> Result<Survey, String> {
 }
 
 fn definitions(module: &str) -> Vec<&str> {
-    module.split("\ndefine ").skip(1).map(|rest| rest.split_once("\n}\n").map_or(rest, |(body, _)| body)).collect()
+    let all = module.split("\ndefine ").skip(1).map(|rest| rest.split_once("\n}\n").map_or(rest, |(body, _)| body));
+    all.filter(|definition| !name(definition).contains(".argvec")).collect()
 }
 
 fn name(definition: &str) -> &str {

@@ -28,8 +28,6 @@ static void adoptLines(Function &New, DISubprogram &Old) {
     return DebugLoc::replaceInlinedAtSubprogram(At, *Own, New.getContext(), Moved);
   };
   for (Instruction &I : instructions(New)) {
-    I.dropDbgRecords();
-    I.setMetadata(LLVMContext::MD_DIAssignID, nullptr);
     if (I.getDebugLoc())
       I.setDebugLoc(Move(I.getDebugLoc()));
     updateLoopMetadataDebugLocations(I, [&](Metadata *Part) -> Metadata * {
@@ -60,6 +58,11 @@ CallInst *ArgvecOutline(ArgvecUnit *Unit, ArrayRef<BasicBlock *> Blocks, ArrayRe
   CallInst *Call = IRBuilder<>(Result).CreateCall(New, Passed);
   Result->replaceAllUsesWith(Call);
   Result->eraseFromParent();
+  // Even a function without debug information holds that of what was inlined into it.
+  for (Instruction &I : instructions(*New)) {
+    I.dropDbgRecords();
+    I.setMetadata(LLVMContext::MD_DIAssignID, nullptr);
+  }
   if (DISubprogram *Lines = Old.getSubprogram()) {
     adoptLines(*New, *Lines);
     if (!Call->getDebugLoc())
@@ -77,7 +80,10 @@ ArgvecText ArgvecAttributeKind(Function *F, unsigned Index) {
   return Held.isStringAttribute() ? "" : Attribute::getNameFromAttrKind(Held.getKindAsEnum());
 }
 
-ArgvecText ArgvecAttributeKey(Function *F, unsigned Index) { return attributeAt(F, Index).getKindAsString(); }
+ArgvecText ArgvecAttributeKey(Function *F, unsigned Index) {
+  Attribute Held = attributeAt(F, Index);
+  return Held.isStringAttribute() ? Held.getKindAsString() : "";
+}
 
 void ArgvecRemoveAttribute(Function *F, unsigned Index) {
   F->removeFnAttrs(AttributeMask().addAttribute(attributeAt(F, Index)));
@@ -85,12 +91,11 @@ void ArgvecRemoveAttribute(Function *F, unsigned Index) {
 
 void ArgvecSetOnlyReads(Function *F) { F->setOnlyReadsMemory(); }
 
-// Deletes the callee too.
-void ArgvecInline(ArgvecUnit *Unit, CallInst *Call) {
-  Function *Callee = Call->getCalledFunction();
-  AttributeFuncs::mergeAttributesForInlining(*Call->getFunction(), *Callee);
+// Inlines its call, if that is still there, and deletes it.
+void ArgvecInline(ArgvecUnit *Unit, Function *Callee) {
+  AttributeFuncs::mergeAttributesForInlining(Unit->F, *Callee);
   InlineFunctionInfo Info;
-  if (InlineFunction(*Call, Info).isSuccess()) {
+  if (Callee->use_empty() || InlineFunction(*cast<CallInst>(Callee->user_back()), Info).isSuccess()) {
     erase(Unit->Added, Callee);
     Callee->eraseFromParent();
   }

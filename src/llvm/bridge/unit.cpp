@@ -35,6 +35,8 @@ Function *ArgvecUnitFunction(ArgvecUnit *Unit) { return &Unit->F; }
 BasicBlock *ArgvecUnitEntry(ArgvecUnit *Unit) { return &Unit->F.getEntryBlock(); }
 ArgvecText ArgvecTriple(ArgvecUnit *Unit) { return StringRef(LLVMGetTarget(wrap(Unit->F.getParent()))); }
 
+bool ArgvecHasModuleFlag(ArgvecUnit *Unit, ArgvecText Name) { return Unit->F.getParent()->getModuleFlag(Name.ref()); }
+
 bool ArgvecIsLittleEndian64(ArgvecUnit *Unit) {
   return Unit->F.getDataLayout().isLittleEndian() && Unit->F.getDataLayout().getPointerSize() == 8;
 }

@@ -61,6 +61,8 @@ void ArgvecSetStringAttribute(Function *F, ArgvecText Name, ArgvecText Text) { F
 
 unsigned ArgvecAlignment(Value *V) { return isa<LoadInst, StoreInst, GlobalObject>(V) ? LLVMGetAlignment(wrap(V)) : 1; }
 
+bool ArgvecIsFloatMath(Value *V) { return isa<FPMathOperator>(V); }
+
 ArgvecFastMath ArgvecFastMathOf(Value *V) {
   FastMathFlags Flags = isa<FPMathOperator>(V) ? cast<FPMathOperator>(V)->getFastMathFlags() : FastMathFlags();
   return {Flags.allowContract(), Flags.allowReassoc(), Flags.allowReciprocal() || Flags.approxFunc(),

@@ -65,8 +65,6 @@ fn stays_scalar(flow: &Flow, Prepared { selection, plan, failures, .. }: &Prepar
 
 /// Runs the loop from `replay`'s state to its end.
 fn long_path(flow: &Flow, Prepared { selection, plan, expanded, .. }: &Prepared, replay: Replay, last: Value) {
-    // In a copy with a constant counter, a product that the original fuses would be folded first.
-    let last = if selection.graph.loosely_rounded.is_empty() { last } else { flow.launder(last) };
     let (bases, finish) = (bases(flow, selection, expanded), flow.label("finish"));
     let ahead = Ahead::new(flow, selection, plan, &bases);
     if let Some(paired) = plan.longest_paired() {

@@ -2,7 +2,7 @@
 //!
 //! It returns the values of the loop that code behind it uses and, if there are several exits, the number of one.
 
-use crate::llvm::{Block, IntPredicate, Value};
+use crate::llvm::{Block, IntPredicate, Type, Value};
 use crate::loops::legality::Selection;
 use crate::vector::Flow;
 
@@ -45,13 +45,18 @@ impl Exits {
         Self { edges, results }
     }
 
+    /// Whether x86 may run out of registers for floats. It would return the rest on the x87 stack, which quiets a NaN.
+    fn needs_memory(&self) -> bool {
+        let types = || self.results.iter().map(|result| result.ty()).filter(|ty| !ty.is_int() && !ty.is_pointer());
+        types().count() > 2 || !types().all(Type::is_float)
+    }
+
     fn pack(&self, flow: &Flow, number: usize, result: impl Fn(Value) -> Value) -> Value {
         let number = (self.edges.len() > 1).then(|| flow.word.int(32).constant(number as u64));
-        // x86 would return a third float on the x87 stack, which quiets a NaN. With more fields, all go through memory.
-        let types = || self.results.iter().map(|result| result.ty()).filter(|ty| !ty.is_int() && !ty.is_pointer());
-        let is_risky = types().count() > 2 || types().any(|ty| ty.bits() == 0);
-        let padding = is_risky.then(|| flow.word.structure(&[flow.word; 4]).poison());
-        flow.pack(&self.results.iter().copied().map(result).chain(number).chain(padding).collect::<Vec<_>>())
+        let fields = flow.pack(&self.results.iter().copied().map(result).chain(number).collect::<Vec<_>>());
+        // With this many integers, all goes through memory. LLVM would remove them from the outermost struct.
+        let padded = || flow.pack(&[flow.pack(&[fields, flow.word.structure(&[flow.word; 4]).poison()])]);
+        if self.needs_memory() { padded() } else { fields }
     }
 
     /// In the long path: returns as a copy of the body leaves by `edge`.
@@ -67,7 +72,8 @@ impl Exits {
 
     /// In the caller: takes the exit that the long path names. Returns what stands for the call.
     pub fn take(&self, flow: &Flow) -> Value {
-        let returned = flow.placeholder(self.pack(flow, 0, |result| result.ty().poison()).ty());
+        let call = flow.placeholder(self.pack(flow, 0, |result| result.ty().poison()).ty());
+        let returned = if self.needs_memory() { flow.unpack(flow.unpack(call, 0), 0) } else { call };
         let results: Vec<Value> = (0..self.results.len() as u32).map(|index| flow.unpack(returned, index)).collect();
         for (number, edge) in self.edges.iter().enumerate() {
             let values: Vec<(Value, Value)> = edge.values().collect();
@@ -85,6 +91,6 @@ impl Exits {
         if self.edges.is_empty() {
             flow.dead_end();
         }
-        returned
+        call
     }
 }

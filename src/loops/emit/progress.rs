@@ -23,8 +23,8 @@ pub struct Progress<'e> {
     pub until: Var,
     /// The end of the last stretch that was.
     pub resumed: Var,
-    /// The end of the last run that a guard trimmed.
-    pub trimmed_to: Var,
+    /// For each guard, the end of the last run that it allowed.
+    pub trimmed_to: Vec<Var>,
     /// Replays up to `until`, and opens the next window.
     pub top: Block,
     /// Goes on from `position`, if that is not `last`.
@@ -42,7 +42,7 @@ impl<'e> Progress<'e> {
             flow,
             last,
             position: var("position", plan.first),
-            trimmed_to: var("trimmed", 0),
+            trimmed_to: selection.guards().map(|_| var("trimmed", 0)).collect(),
             until: var("until", plan.warm_up),
             stretch: var("stretch", 0),
             resumed: var("resumed", 0),

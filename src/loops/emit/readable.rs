@@ -7,14 +7,14 @@ use super::ahead::Ahead;
 use super::block::Vectors;
 use super::search::{find_first, find_last, set_lane};
 use super::sweep::{Run, Window};
-use crate::llvm::{Block, IntPredicate, Value};
-use crate::loops::graph::Id;
+use crate::llvm::{Block, Value};
+use crate::loops::graph::{Assumption, Id};
 use crate::loops::legality::Stream;
 use crate::loops::plan::Plan;
 use crate::vector::{PAGE, TAG_GRANULE, Tie};
 
-/// The most vectors that one probe looks at, so that little is lost if the run ends early.
-const MOST_PROBED: u32 = 128;
+/// The most bytes that one probe looks at, so that little is lost if the run ends early.
+const MOST_PROBED: u32 = 2048;
 
 /// The address of `stream` in iteration `at`, mirrored if it falls, so that it rises and names the element's first byte.
 fn rising_address(ahead: &Ahead, stream: &Stream, at: Value) -> Value {
@@ -37,6 +37,16 @@ pub fn within_pages(ahead: &Ahead, guard: Id, from: Value, length: Value) -> Val
     ahead.selection.streams.iter().filter(|stream| stream.guard == guard).fold(length, within)
 }
 
+/// Shortens `length` to the whole turns that a probe looks at, if there is one. Overlap is tested for just those.
+pub fn within_probe(ahead: &Ahead, length: Value) -> Value {
+    let (flow, selection) = (ahead.flow, ahead.selection);
+    selection.assumptions().fold(length, |length, assumed| {
+        let Assumption::Probed { stream, .. } = assumed else { return length };
+        let most = flow.number((MOST_PROBED / ahead.graph.ty(stream).bytes()).into());
+        flow.round_down(flow.min(length, most), selection.model.unroll)
+    })
+}
+
 /// Shortens `length` to iterations that surely run whole. It reads one granule at a time, and the next only when the
 /// original surely gets there.
 pub fn before_stop(whole: &Ahead, stop: Id, stream: Id, from: Value, length: Value) -> Value {
@@ -46,7 +56,7 @@ pub fn before_stop(whole: &Ahead, stop: Id, stream: Id, from: Value, length: Val
     let ahead = whole.resized(&plan);
     let skew =
         flow.divide(flow.and(rising_address(&ahead, stream, from), flow.number((TAG_GRANULE - 1).into())), bytes);
-    let to = flow.add(from, flow.min(length, flow.number((MOST_PROBED * plan.lanes).into())));
+    let to = flow.add(from, length);
     let (at, end, done) = (flow.var("at", flow.sub(from, skew)), flow.var("end", to), flow.label("probed"));
     let begun = flow.var("begun", ahead.lanes_from(skew));
     flow.repeat("probe", || {
@@ -84,14 +94,15 @@ pub fn active(whole: &Ahead, guard: Id, run: Run, none: Block) -> Window {
         flow.goto_if(flow.below(run.to, flow.plus(flow.get(at), walk.lanes + 1)), done);
         let bits = Vectors::new(&ahead, flow.get(at), walk.lanes).bits(&ahead, &|lanes| lanes.get(guard));
         let count = flow.intrinsic("llvm.ctpop", flow.word, &[bits]);
-        flow.either(
-            flow.compare(IntPredicate::UGE, count, flow.number(walk.fewest_active.into())),
-            || {
-                flow.set(reached, flow.get(at));
-                flow.set(at, flow.plus(flow.get(at), walk.stride));
-            },
-            || flow.set(at, flow.plus(flow.get(at), walk.lanes)),
-        );
+        let (thin, next) = (flow.label("thin"), flow.label("next"));
+        // Without weights it becomes a select, and each load waits for the one before.
+        flow.goto_if(flow.below(count, flow.number(walk.fewest_active.into())), thin).weigh_branch(1, 999);
+        flow.set(reached, flow.get(at));
+        flow.set(at, flow.plus(flow.get(at), walk.stride));
+        flow.goto(next);
+        flow.place(thin);
+        flow.set(at, flow.plus(flow.get(at), walk.lanes));
+        flow.place(next);
         flow.fewer(flow.get(reached), flow.get(at), walk.longest_gap + 1)
     });
     let unroll = whole.selection.model.unroll;

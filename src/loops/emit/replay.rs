@@ -218,6 +218,11 @@ impl<'e> Replay<'e> {
 
     fn copy(&self, kind: Kind, turn: Value) -> Copy {
         let (flow, originals) = (self.flow, &self.selection.body.blocks);
+        // With a constant counter, LLVM would fold what may then round otherwise: a fused product, `powi`, `log`.
+        let is_float_call = |value: Value| value.is(Opcode::LLVMCall) && value.is_float_math();
+        let may_fold = !self.selection.graph.loosely_rounded.is_empty()
+            || originals.iter().flat_map(|block| block.instructions()).any(is_float_call);
+        let turn = if may_fold { flow.launder(turn) } else { turn };
         let entries: Vec<(Value, Value)> = originals[0].phis().map(|phi| (phi, self.entry_value(phi, turn))).collect();
         let (entry, blocks, tail) = (flow.block(), flow.copy(originals), flow.label("replayed"));
         let pairs =

@@ -1,8 +1,7 @@
 //! Narrows a window to where its guarded streams can be read, and are worth reading.
 //!
 //! ```text
-//! if (an earlier window has trimmed this far) keep to that      // looking again after every replay would be quadratic
-//! else for each guard:
+//! for each guard, unless an earlier window has looked this far:     // looking again would be quadratic
 //!     find the first iterations in which it holds often enough
 //!     skip those in front, or replay them if they matter
 //! ```
@@ -13,24 +12,27 @@ use super::readable::{active, within_pages};
 use super::sweep::{Run, Window};
 use crate::loops::graph::Id;
 use crate::loops::legality::Stream;
+use crate::vector::Var;
 
 /// The part of `run` that all guards allow.
 pub fn trim(ahead: &Ahead, progress: &Progress, run: Run) -> Window {
-    let (flow, selection, trimmed) = (ahead.flow, ahead.selection, ahead.flow.label("trimmed"));
-    let known = flow.min(flow.get(progress.trimmed_to), run.to);
-    let (from, to, resume) = (flow.var("from", run.from), flow.var("to", known), flow.var("resume", known));
-    if !selection.reads_past_exit() && selection.model.unroll == 1 {
-        flow.goto_unless(flow.below(known, flow.plus(run.from, 2 * ahead.plan.shortest)), trimmed);
-    }
-    let window = selection
-        .guards()
-        .fold(Window { run, resume: run.to }, |window, guard| by_guard(ahead, progress, guard, window));
-    flow.set(from, window.run.from);
-    flow.set(to, window.run.to);
-    flow.set(resume, window.resume);
-    flow.set(progress.trimmed_to, window.run.to);
-    flow.place(trimmed);
-    Window { run: Run { from: flow.get(from), to: flow.get(to) }, resume: flow.get(resume) }
+    let (flow, selection) = (ahead.flow, ahead.selection);
+    let narrow = |whole: Window, (guard, &trimmed_to): (Id, &Var)| {
+        let (run, trimmed) = (whole.run, flow.label("trimmed"));
+        let known = flow.min(flow.get(trimmed_to), run.to);
+        let (from, to, resume) = (flow.var("from", run.from), flow.var("to", known), flow.var("resume", known));
+        if !selection.reads_past_exit() && selection.model.unroll == 1 {
+            flow.goto_unless(flow.below(known, flow.plus(run.from, 2 * ahead.plan.shortest)), trimmed);
+        }
+        let window = by_guard(ahead, progress, guard, whole);
+        flow.set(from, window.run.from);
+        flow.set(to, window.run.to);
+        flow.set(resume, window.resume);
+        flow.set(trimmed_to, window.run.to);
+        flow.place(trimmed);
+        Window { run: Run { from: flow.get(from), to: flow.get(to) }, resume: flow.get(resume) }
+    };
+    selection.guards().zip(&progress.trimmed_to).fold(Window { run, resume: run.to }, narrow)
 }
 
 fn by_guard(ahead: &Ahead, progress: &Progress, guard: Id, whole: Window) -> Window {

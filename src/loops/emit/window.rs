@@ -9,7 +9,7 @@
 
 use super::ahead::Ahead;
 use super::progress::Progress;
-use super::readable::{before_stop, within_pages};
+use super::readable::{before_stop, within_pages, within_probe};
 use super::replay::Replay;
 use super::sweep::{Run, Window};
 use super::trim::trim;
@@ -29,6 +29,7 @@ pub fn open(ahead: &mut Ahead, replay: &Replay, progress: &Progress) -> Window {
     for test in [Test::State, Test::Streams] {
         if test == Test::Streams {
             ahead.broadcast();
+            length = within_probe(ahead, length);
         }
         for assumed in selection.assumptions().filter(|assumed| assumed.traits().test == test) {
             length = holds_for(ahead, replay, progress, assumed, length);

@@ -77,13 +77,14 @@ pub fn of(
     Ok(Demands { needs, assumptions, skips_inactive })
 }
 
-/// The order among tests of one kind. A load relies on the bounds and facts that load nothing.
+/// The order among tests of one kind. A load relies on the bounds and facts that load nothing, and a look ahead on
+/// no store changing what it sees.
 fn rank(graph: &Graph, model: &Model, assumed: Assumption) -> u32 {
     let loads = assumed.expressions().into_iter().any(|id| model.loads(graph, id));
     match assumed {
-        Assumption::Stride { .. } | Assumption::Limit(_) | Assumption::WithinPage | Assumption::Probed { .. } => 0,
+        Assumption::Stride { .. } | Assumption::Limit(_) | Assumption::WithinPage => 0,
         Assumption::Counted(_) | Assumption::NoWrap { .. } | Assumption::Apart(..) => 1,
-        Assumption::Loaded { .. } | Assumption::Active(_) => 2,
+        Assumption::Loaded { .. } | Assumption::Probed { .. } | Assumption::Active(_) => 2,
         Assumption::Premise(_) | Assumption::Regular(_) => {
             if loads {
                 3

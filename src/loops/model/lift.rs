@@ -4,7 +4,7 @@ use super::body::is_annotation;
 use super::iteration::{Body, Carried, Change, Exit, Home, Model, Reference, Trap};
 use super::paths::Paths;
 use crate::llvm::{Block, Branch, Opcode, Type, Value};
-use crate::loops::graph::{Graph, Id, States};
+use crate::loops::graph::{Graph, Id, Node, States};
 use crate::vector::{Extreme, Op, Order, Outcomes, Pin, Refusal, Target, is_min_or_max, rounding};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -305,6 +305,13 @@ impl Lifter<'_, '_> {
             return Some(self.graph.compare(Order::Either, Outcomes::EQUAL, operands[0], one));
         }
         let pin = self.target.and_then(|target| Pin::of(instruction, &target));
+        let is_key = |id: Id| matches!(self.graph.node(id), Node::Load(_)) && self.graph.moves(id);
+        if pin == Some(Pin::Fused)
+            && rounding::awaits_link(self.graph.unit)
+            && !self.graph.cone([operands[0], operands[1]]).into_iter().any(is_key)
+        {
+            self.refuse(Refusal::Rounding);
+        }
         let result =
             self.graph.apply(if pin == Some(Pin::Fused) { rounding::FUSED } else { op }, instruction.ty(), &operands);
         if rounding::is_loose(self.graph.unit, instruction, op) {
