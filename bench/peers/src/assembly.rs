@@ -49,7 +49,7 @@ impl Block<'_> {
 /// A function of the assembly, with the parts that were split off from it.
 pub struct Function<'a>(Vec<Block<'a>>);
 
-/// Whether `symbol` is the function `name`, or a part that was split off from it.
+/// Whether `symbol` is the function `name`, or a part that was split off from it, such as `name.argvec`.
 pub fn belongs_to(symbol: &str, name: &str) -> bool {
     symbol.split('.').next() == Some(name)
 }

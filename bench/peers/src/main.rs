@@ -4,12 +4,13 @@ mod assembly;
 mod field;
 mod input;
 mod kernels;
+mod page;
 mod plot;
 mod race;
 mod report;
 mod rows;
 #[path = "../../../src/tool/bench/timing.rs"]
-#[expect(dead_code, reason = "only `argvec bench` has just two sides")]
+#[cfg_attr(not(test), expect(dead_code, reason = "only `argvec bench` has just two sides"))]
 mod timing;
 mod tools;
 
@@ -29,8 +30,8 @@ struct Options {
     /// The length in the tables that have just one
     #[arg(long, default_value_t = 4096, value_parser = clap::value_parser!(u32).range(1..=1 << 26))]
     length: u32,
-    /// Put the tables and the plot into docs/performance.md
-    #[arg(long, conflicts_with_all = ["only", "length"])]
+    /// Also put the main figures and the plot into docs/performance.md
+    #[arg(long, conflicts_with_all = ["rows", "only", "length"])]
     write: bool,
     /// The plugin. `run` builds one unless this variable is set
     #[arg(long, env = "ARGVEC_PLUGIN", hide_env_values = true)]
@@ -47,17 +48,18 @@ fn main() -> Result<()> {
     let plugin = options.plugin.canonicalize().with_context(|| format!("no plugin at {}", options.plugin.display()))?;
     let tools = tools::Tools::new(plugin)?;
     let mut bench = rows::Bench::new(&tools, &options.only, options.length as usize);
-    let mut targets = report::targets();
+    let (mut targets, mut sections) = (report::targets(), vec![]);
     for &row in if options.rows.is_empty() { rows::Row::value_variants() } else { &options.rows } {
         let section = bench.run(row)?;
         println!("## {}\n\n{}", section.name, section.text);
-        if options.write {
-            section.write()?;
-        }
         targets.rows.extend(section.goals.iter().map(report::Goal::cells));
+        sections.push(section);
     }
     if !targets.rows.is_empty() {
         println!("## targets\n\n{targets}");
+    }
+    if options.write {
+        page::write(&sections)?;
     }
     Ok(())
 }

@@ -37,7 +37,7 @@ pub fn plot(curves: &[Curve]) -> Result<String> {
         let page = SVGBackend::with_string(&mut svg, (880, 500)).into_drawing_area();
         page.fill(&WHITE)?;
         let mut chart = ChartBuilder::on(&page)
-            .caption("First minimum and its position: random keys, geometric mean of the types", ("sans-serif", 20))
+            .caption("First minimum and its position: every key read, geometric mean of the types", ("sans-serif", 20))
             .margin(16)
             .x_label_area_size(44)
             .y_label_area_size(56)

@@ -1,10 +1,6 @@
-//! Markdown tables, and their places in `docs/performance.md`.
+//! The report's Markdown tables.
 
-use crate::tools::repository;
-use anyhow::{Context, Result};
-use std::{fmt, fs};
-
-const DOCUMENT: &str = "docs/performance.md";
+use std::fmt;
 
 /// Text in columns, the first of them names.
 pub struct Table {
@@ -137,7 +133,7 @@ impl Figures {
 
 /// One line of the table of targets.
 pub struct Goal {
-    /// What is measured. This finds the line in the document.
+    /// What is measured. The page finds its figures by this.
     pub what: String,
     /// What argvec aims for.
     pub target: String,
@@ -163,13 +159,15 @@ impl Goal {
 /// What one row of the benchmark found.
 #[derive(Default)]
 pub struct Section {
-    /// The row's name, which marks its place in the document.
+    /// The row's name.
     pub name: String,
     /// Its tables.
     pub text: String,
     /// Its lines in the table of targets.
     pub goals: Vec<Goal>,
-    /// The document's plot.
+    /// Whether a peer or a source was missing.
+    pub is_partial: bool,
+    /// The page's plot.
     pub plot: Option<String>,
 }
 
@@ -177,24 +175,5 @@ impl Section {
     /// A section with no plot.
     pub fn new(text: impl ToString, goals: impl IntoIterator<Item = Goal>) -> Self {
         Self { text: text.to_string(), goals: goals.into_iter().collect(), ..Self::default() }
-    }
-
-    /// Replaces its part of the document, and leaves the rest.
-    pub fn write(&self) -> Result<()> {
-        let mut document = fs::read_to_string(repository(DOCUMENT)).context(DOCUMENT)?;
-        let mut replace = |from: &str, to: &str, text: &str| {
-            let start = document.find(from).with_context(|| format!("{DOCUMENT} lacks {from:?}"))? + from.len();
-            let length = document[start..].find(to).with_context(|| format!("{DOCUMENT} lacks {to:?}"))?;
-            document.replace_range(start..start + length, text);
-            anyhow::Ok(())
-        };
-        replace(&format!("<!-- {} -->", self.name), "<!-- end -->", &format!("\n\n{}\n", self.text))?;
-        for goal in &self.goals {
-            replace(&format!("\n| {} |", goal.what), "\n", &format!(" {} |", goal.cells()[1..].join(" | ")))?;
-        }
-        if let Some(plot) = &self.plot {
-            fs::write(repository(DOCUMENT).with_extension("svg"), plot)?;
-        }
-        Ok(fs::write(repository(DOCUMENT), document)?)
     }
 }

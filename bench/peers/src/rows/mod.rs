@@ -19,7 +19,7 @@ use std::fs;
 pub enum Row {
     /// The CPU and every contender's version
     Machine,
-    /// core.c against three compilers
+    /// core.c against three compilers, on random keys and on inner ones, which lack the type's extremes
     Compilers,
     /// Every key type against argminmax, NumPy and OpenBLAS
     Libraries,
@@ -29,7 +29,8 @@ pub enum Row {
     Short,
     /// core.c on sorted data
     Sorted,
-    /// Every key type on every kind of data
+    /// Every key type on random, inner, unaligned (by one key), sorted, constant and small (1 to 10000, or to 100 in a
+    /// byte) keys
     Data,
     /// Everyone at lengths from 4 to 2^26, and the plot
     Lengths,
@@ -37,7 +38,7 @@ pub enum Row {
     Baseline,
     /// AVX-512 against AVX2, timed if the machine has it, and modelled
     Avx512,
-    /// The hot loops on Neoverse N1 and V2, modelled
+    /// The hot loops on Neoverse N1 and V2, modelled, and the spills in all loops
     Neon,
     /// Code size, with and without a profile
     Size,
@@ -84,6 +85,7 @@ impl<'a> Bench<'a> {
         section.name = format!("{row:?}").to_lowercase();
         for peer in std::mem::take(&mut self.missing) {
             section.text += &format!("\n**Missing:** {peer}\n");
+            section.is_partial = true;
             // A win over those who came says nothing about the one who did not.
             for goal in &mut section.goals {
                 goal.is_met = goal.is_met.filter(|is_met| !is_met);

@@ -112,7 +112,7 @@ impl Bench<'_> {
         // Zen 4's tuning, without the extensions that other machines with AVX-512 may lack.
         let pairs =
             [[build("-march=x86-64-v4")?, narrow.clone()], [build(&format!("{AVX512} -mtune=znver4"))?, narrow]];
-        let column = |index: usize| (AVX512_TARGETS[index].into(), &pairs[index][..], self.length, Data::Random);
+        let column = |index: usize| (AVX512_TARGETS[index].into(), &pairs[index][..], self.length, Data::Inner);
         let figures = self.duels(&[0, 1].map(column))?;
         let text = figures.with_means().to_string();
         Ok((figures, text))

@@ -12,7 +12,7 @@ const COLD: &str = "bench/peers/kernels/cold.c";
 const TARGETS: [(&str, &str); 3] = [("AVX2", AVX2), ("SSE2", "-march=x86-64"), ("NEON", "--target=aarch64-linux-gnu")];
 
 impl Bench<'_> {
-    /// The bytes of machine code of each of `names`, without and with argvec.
+    /// The bytes of machine code of each of `names` and its long path, `NAME.argvec`, without and with argvec.
     fn sizes(&self, source: &str, target: &str, flags: &[&str], names: &[&str]) -> Result<Vec<[f64; 2]>> {
         let listing = |compiler| {
             let object = self.tools.compile(compiler, source, target, &[flags, &["-c"]].concat())?;
@@ -56,7 +56,7 @@ impl Bench<'_> {
             let within = sizes.iter().filter(|size| size.1 < 1024.0).count();
             let most = sizes.iter().max_by(|one, other| one.1.total_cmp(&other.1));
             let reached = |(name, most): &(&str, f64)| {
-                format!("{mean}, most {most} (`{name}`); {within} of {} within", sizes.len())
+                format!("{mean}, most {most} (`{name}`); {within} of {} < 1024", sizes.len())
             };
             Goal {
                 what: what.into(),
@@ -67,7 +67,7 @@ impl Bench<'_> {
         };
         let growth = figures.column(1).zip(figures.column(0)).map(|(after, before)| (after.0, after.1 - before.1));
         let whole = under_limit("code size of a plain loop", figures.column(1).collect());
-        let grown = under_limit("the same less stock's", growth.collect());
+        let grown = under_limit("code added to a plain loop", growth.collect());
         let profiled = self.added_with_profile();
         let profiled = self.unless_missing("a profile, which takes libclang-rt-22-dev", profiled);
         let added: Option<f64> = profiled.as_ref().map(|figures| figures.column(1).skip(1).map(|entry| entry.1).sum());

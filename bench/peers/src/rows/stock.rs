@@ -25,7 +25,7 @@ impl Bench<'_> {
 
     pub(super) fn short(&mut self) -> Result<Section> {
         let pair = self.pair(&CORE, AVX2)?;
-        let columns = [4, 8, 16, 32, 64, 256].map(|length| (format!("n = {length}"), &*pair, length, Data::Random));
+        let columns = [4, 8, 16, 32, 64, 256].map(|length| (format!("n = {length}"), &*pair, length, Data::Inner));
         let figures = self.duels(&columns)?;
         let goal = |(column, mean): (usize, f64)| {
             figures.goal(format!("against stock, {}", columns[column].0), column, Some(mean), None)
@@ -47,7 +47,7 @@ impl Bench<'_> {
     pub(super) fn baseline(&mut self) -> Result<Section> {
         let (first, second) = (self.pair(&CORE, "-march=x86-64")?, self.pair(&CORE, "-march=x86-64-v2")?);
         let columns = [("x86-64", &*first), ("x86-64-v2", &*second)];
-        let columns = columns.map(|(name, pair)| (name.to_owned(), pair, self.length, Data::Random));
+        let columns = columns.map(|(name, pair)| (name.to_owned(), pair, self.length, Data::Inner));
         let figures = self.duels(&columns)?;
         let goal =
             |column: usize| figures.goal(format!("against stock, {}", columns[column].0), column, Some(5.0), Some(1.0));
