@@ -24,7 +24,7 @@ class BasicBlock;
 class TargetMachine;
 namespace Intrinsic {
 using ID = unsigned;
-}
+} // namespace Intrinsic
 } // namespace llvm
 
 // LLVM's own number for one of the C API's opcodes.

@@ -53,7 +53,7 @@ void ArgvecRegister(PassBuilder *Builder, ArgvecCallbacks Callbacks) {
         ArgvecPass Pass = Blank;
         bool IsKnown = Callbacks.Named(Name, &Pass.Options);
         if (IsKnown)
-          Passes.addPass(std::move(Pass));
+          Passes.addPass(ArgvecPass(Pass));
         return IsKnown;
       });
   auto Place = [=, Memory = std::make_shared<bool>()](auto &Passes, OptimizationLevel Level, ArgvecPlace Where) {
@@ -61,9 +61,9 @@ void ArgvecRegister(PassBuilder *Builder, ArgvecCallbacks Callbacks) {
     if (Level == OptimizationLevel::O0 || !Callbacks.Placed(Where, Memory.get(), &Pass.Options))
       return;
     if constexpr (std::is_same_v<decltype(Passes), ModulePassManager &>)
-      Passes.addPass(createModuleToFunctionPassAdaptor(std::move(Pass)));
+      Passes.addPass(createModuleToFunctionPassAdaptor(ArgvecPass(Pass)));
     else
-      Passes.addPass(std::move(Pass));
+      Passes.addPass(ArgvecPass(Pass));
   };
   Builder->registerVectorizerStartEPCallback([=](FunctionPassManager &Passes, OptimizationLevel Level) {
     Place(Passes, Level, ArgvecPlace::VectorizerStart);
