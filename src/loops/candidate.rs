@@ -1,4 +1,4 @@
-//! The quick test of every innermost loop, which needs none of LLVM's analyses. It errs towards yes.
+//! The quick test of every loop, which needs none of LLVM's analyses. It errs towards yes.
 
 use crate::llvm::{Block, IntPredicate, Loop, Opcode, Value};
 use crate::vector::is_min_or_max;
@@ -62,6 +62,11 @@ fn of_changing(subject: Loop, phi: Value) -> Sources {
     let load = phi.operands().find(|&next| next.is(Opcode::LLVMLoad) && subject.defines(next));
     let is_link = |address: Value| address == phi || address.is(Opcode::LLVMGetElementPtr) && address.operand(0) == phi;
     Sources { counter: load.is_none(), key: load.is_some_and(|load| !is_link(load.operand(0))), ..Sources::default() }
+}
+
+/// Whether each loop inside `subject` is one block, as a sum over a row is.
+pub fn is_shallow(subject: Loop) -> bool {
+    subject.inner_loops().iter().all(|inner| inner.blocks().nth(1).is_none())
 }
 
 /// Whether ordering a key against a state, which is a phi or a fixed address, may decide that state's next value.

@@ -76,7 +76,8 @@ fn judge_canonical(copy: &mut Function, promotes: bool, indexes: &[usize]) -> Ve
 fn rewrite_canonical(unit: &Unit, stage: Stage, refused: &[usize]) -> Vec<Finding> {
     let (mut findings, mut accepted, mut ready) = (Vec::new(), Vec::new(), Vec::new());
     for subject in unit.loops().into_iter().filter(|subject| !refused.contains(&subject.header().identity())) {
-        match plan(unit, subject) {
+        // The sums of an accepted nest go with it.
+        match plan(unit, subject).filter(|_| !subject.parent().is_some_and(|outer| accepted.last() == Some(&outer))) {
             Some(Ok(_)) => accepted.push(subject),
             Some(Err(refusal)) => findings.push(announce(unit, subject, (&refusal).into())),
             None => {}

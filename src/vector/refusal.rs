@@ -36,6 +36,8 @@ pub enum Refusal {
     Gather,
     #[error("the keys lie {0} bytes apart, too far for vector loads to gain; keep them in an array of their own")]
     Stride(u64),
+    #[error("its rows have one element, or are so long that LLVM's own vectors along the row are faster")]
+    RowLength,
     #[error("the elements overlap or are misplaced within their stride")]
     Layout,
     #[error("the key is loaded only under a condition that cannot be tested ahead")]

@@ -30,6 +30,8 @@ pub struct Family {
     pub fusing_features: &'static [&'static str],
     /// The features under which a product is fused into its sum even if it has another use.
     pub sharing_features: &'static [&'static str],
+    /// Whether LLVM vectorizes a float sum in its order, which unfuses the products in its vectors but not in the rest.
+    pub unfuses_sums: bool,
     /// Whether a program may switch memory tags on as it starts, with no trace in its code.
     pub may_tag_memory: bool,
     /// Whether one instruction gathers a bit from each lane, and vectors of two narrow lanes stay whole.
@@ -50,6 +52,7 @@ const FAMILIES: [(Architecture, Family); 3] = [
             vector_feature: "+neon",
             fusing_features: &["+fp-armv8"],
             sharing_features: &["+aggressive-fma"],
+            unfuses_sums: true,
             may_tag_memory: true,
             handles_masks: false,
         },
@@ -64,6 +67,7 @@ const X86: Family = Family {
     vector_feature: "+sse2",
     fusing_features: &["+fma", "+fma4"],
     sharing_features: &[],
+    unfuses_sums: false,
     may_tag_memory: false,
     handles_masks: true,
 };

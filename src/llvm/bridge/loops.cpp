@@ -75,7 +75,7 @@ void ArgvecSimplifyLoop(ArgvecUnit *Unit, Loop *L) {
   if (!L->getLoopPreheader())
     InsertPreheaderForLoop(L, &Dominators, &Loops, nullptr, false);
   formDedicatedExitBlocks(L, &Dominators, &Loops, nullptr, false);
-  formLCSSA(*L, Dominators, &Loops, &Unit->get<ScalarEvolutionAnalysis>());
+  formLCSSARecursively(*L, Dominators, &Loops, &Unit->get<ScalarEvolutionAnalysis>());
 }
 
 // The loop that scalar evolution passes after `Skipped` others, as it climbs from `L` in search of guards.

@@ -3,5 +3,6 @@
 mod back_edges;
 mod inclusive;
 mod respell;
+mod walk;
 
 pub use respell::Spelling;

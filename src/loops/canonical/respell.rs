@@ -2,8 +2,9 @@
 
 use super::back_edges::BackEdges;
 use super::inclusive::Inclusive;
+use super::walk::Walk;
 use crate::llvm::{Block, Builder, Loop, Unit};
-use crate::loops::candidate::may_select;
+use crate::loops::candidate::{is_shallow, may_select};
 
 /// What keeps a loop from its canonical form.
 pub enum Spelling {
@@ -11,6 +12,8 @@ pub enum Spelling {
     BackEdges(BackEdges),
     /// A counter that includes its end.
     Inclusive(Inclusive),
+    /// Counters that an inner loop advances.
+    Walks(Vec<Walk>),
 }
 
 impl Spelling {
@@ -18,7 +21,12 @@ impl Spelling {
     pub fn of(unit: &Unit, subject: Loop, has_slots: bool) -> Option<Self> {
         let is_wanted = |blocks: &[Block]| has_slots || may_select(subject, blocks);
         let inclusive = || Inclusive::of(subject).filter(|_| is_wanted(&unit.loop_blocks(subject)));
-        BackEdges::of(unit, subject, is_wanted).map(Self::BackEdges).or_else(|| inclusive().map(Self::Inclusive))
+        let walks = || {
+            let is_nest = !subject.is_innermost() && is_shallow(subject) && is_wanted(&unit.loop_blocks(subject));
+            is_nest.then(|| Walk::all(unit, subject)).filter(|walks| !walks.is_empty())
+        };
+        let edges = BackEdges::of(unit, subject, is_wanted).map(Self::BackEdges);
+        edges.or_else(|| inclusive().map(Self::Inclusive)).or_else(|| walks().map(Self::Walks))
     }
 
     /// Respells the loop.
@@ -33,6 +41,7 @@ impl Spelling {
                 // Phis that only closed an inner loop would hide the counter.
                 unit.simplify(edges.blocks.iter().copied().chain([join(unit, edges)]));
             }
+            Self::Walks(walks) => walks.iter().for_each(|walk| walk.respell(unit)),
             &Self::Inclusive(Inclusive { phi, next, step }) => {
                 next.replace_with(Builder::before(next, next.location()).add(phi, phi.ty().constant(step)));
                 unit.delete_if_unused([next]);

@@ -48,19 +48,31 @@ pub fn emit(flow: &Flow, long: &Flow, prepared: &Prepared) -> Value {
     if !selection.model.exits.is_empty() {
         selection.body.latch.terminator().align_loop(64);
     }
-    prepared.outer_latch.into_iter().for_each(|latch| latch.terminator().align_loop(32));
+    let inner =
+        selection.body.blocks[1..].iter().copied().filter(|&block| block.successors().any(|next| next == block));
+    inner.chain(prepared.outer_latch).for_each(|latch| latch.terminator().align_loop(32));
     call
 }
 
 /// Whether the original loop runs.
-fn stays_scalar(flow: &Flow, Prepared { selection, plan, failures, .. }: &Prepared, last: Value) -> Value {
+fn stays_scalar(flow: &Flow, Prepared { selection, plan, failures, expanded, .. }: &Prepared, last: Value) -> Value {
     let hide = |value: Value| if value.constant_bits().is_some() { value } else { flow.launder(value) };
     let (last, turns) = (hide(last), |count: u32| flow.number(count.div_ceil(selection.model.unroll).into()));
     let mut is_short = flow.below(last, turns(plan.pairs().next().unwrap_or(plan.threshold)));
     if let Some(paired) = plan.longest_paired().filter(|&paired| paired + 1 < plan.threshold) {
         is_short = flow.or(is_short, flow.fewer(turns(paired + 1), last, plan.threshold - paired - 1));
     }
-    failures.iter().fold(is_short, |any, &failure| flow.or(any, flow.freeze(failure)))
+    let mut ahead = Ahead::new(flow, selection, plan, expanded);
+    let is_untrue = |assumed: Assumption| {
+        let Assumption::Given(fact) = assumed else { return None };
+        let truth = hide(ahead.scalar(fact.condition));
+        Some(if fact.holds { flow.not(truth) } else { truth })
+    };
+    failures
+        .iter()
+        .copied()
+        .chain(selection.assumptions().filter_map(is_untrue))
+        .fold(is_short, |any, failure| flow.or(any, flow.freeze(failure)))
 }
 
 /// Runs the loop from `replay`'s state to its end.

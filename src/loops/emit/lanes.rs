@@ -1,9 +1,10 @@
 //! The values of one vector of iterations.
 
 use super::ahead::{Ahead, Start, advance};
-use super::records;
+use super::rows::Totals;
+use super::{records, rows};
 use crate::llvm::Value;
-use crate::loops::graph::{Id, Node};
+use crate::loops::graph::{Id, Node, Total};
 use crate::loops::legality::Stream;
 use crate::vector::Loaded;
 use std::collections::HashMap;
@@ -15,6 +16,8 @@ pub struct Lanes<'a> {
     values: HashMap<Id, Value>,
     /// The records loaded so far, by the field that each load starts or ends with.
     records: HashMap<Id, Loaded>,
+    /// The rows summed so far.
+    totals: HashMap<(usize, Vec<Id>), Totals>,
 }
 
 impl Ahead<'_> {
@@ -25,7 +28,7 @@ impl Ahead<'_> {
 
     /// The same for one vector of a block.
     pub fn within(&self, at: Start) -> Lanes<'_> {
-        Lanes { ahead: self, at, values: HashMap::new(), records: HashMap::new() }
+        Lanes { ahead: self, at, values: HashMap::new(), records: HashMap::new(), totals: HashMap::new() }
     }
 }
 
@@ -46,6 +49,17 @@ impl Lanes<'_> {
             (_, Some(stream)) => self.load(stream),
             (Node::Invariant(constant), _) if graph.as_constant(id).is_some() => flow.splat(*constant, plan.lanes),
             _ if !graph.moves(id) => flow.splat(self.ahead.scalars[&id], plan.lanes),
+            (&Node::Row(index, total, ref operands), _) => {
+                let sum = || {
+                    rows::totals(self.ahead, &graph.rows[index], operands, flow.plus(self.at.block, self.at.skipped))
+                };
+                let totals = *self.totals.entry((index, operands.clone())).or_insert_with(sum);
+                if total == Total::Magnitude {
+                    totals.magnitude.expect("the terms have both signs")
+                } else {
+                    totals.estimate
+                }
+            }
             (Node::Apply(op, operands), _) => {
                 let operands: Vec<Value> = operands.iter().map(|&operand| self.get(operand)).collect();
                 self.ahead.apply(*op, id, &operands)

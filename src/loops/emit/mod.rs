@@ -19,6 +19,7 @@ mod readable;
 mod records;
 mod replay;
 mod rewrite;
+mod rows;
 mod scan;
 mod screen;
 mod search;

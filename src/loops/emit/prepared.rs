@@ -39,13 +39,18 @@ impl<'a> Prepared<'a> {
         let (location, builder) = (graph.subject.location(), Builder::before(end, graph.subject.location()));
         let failure = |assumed: Assumption| match assumed {
             Assumption::Stride { stride, value } => {
-                builder.compare(IntPredicate::NE, expanded[&stride], stride.ty().constant(value))
+                Some(builder.compare(IntPredicate::NE, expanded[&stride], stride.ty().constant(value)))
             }
-            Assumption::Counted(predicate) => graph.unit.expand_failure(predicate, end),
+            Assumption::Counted(predicate) => Some(graph.unit.expand_failure(predicate, end)),
+            // It needs no analysis, and is tested with the length.
+            Assumption::Given(_) => None,
             _ => unreachable!("{assumed:?} has no test on entry"),
         };
-        let failures =
-            selection.assumptions().filter(|assumed| assumed.traits().test == Test::Entry).map(failure).collect();
+        let failures = selection
+            .assumptions()
+            .filter(|assumed| assumed.traits().test == Test::Entry)
+            .filter_map(failure)
+            .collect();
         let outer_latch = graph.subject.parent().and_then(Loop::latch);
         Self { selection, plan, preheader, outer_latch, location, expanded, failures, phis }
     }

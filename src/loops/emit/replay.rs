@@ -265,7 +265,9 @@ impl<'e> Replay<'e> {
     /// Sends the back edge to the tail, and connects or removes the exits.
     fn redirect(&self, copy: &Copy, original: Block, block: Block, may_exit: bool) {
         let (flow, terminator) = (self.flow, block.terminator());
-        terminator.remove_metadata("llvm.loop");
+        if original == self.selection.body.latch {
+            terminator.remove_metadata("llvm.loop");
+        }
         let mut returns: HashMap<Block, Block> = HashMap::new();
         for (index, target) in (0..).zip(original.successors()) {
             if target == self.selection.body.blocks[0] {

@@ -17,12 +17,14 @@ pub fn emit(ahead: &Ahead, loud: Id, run: Run) -> Value {
     let (flow, size) = (ahead.flow, ahead.plan.block);
     let (start, end) = (flow.var("start", run.from), flow.var("end", run.to));
     let (search, done) = (flow.label("search"), flow.label("screened"));
-    flow.goto_if(flow.fewer(run.from, run.to, size), search);
-    Grid::of_blocks(ahead, run, false).sweep(flow, "block", |Visit { at, .. }| {
-        flow.set(start, at);
-        flow.goto_if(Vectors::new(ahead, at, size).may_hold(ahead, loud), search);
-    });
-    flow.goto(done);
+    if size > ahead.plan.lanes {
+        flow.goto_if(flow.fewer(run.from, run.to, size), search);
+        Grid::of_blocks(ahead, run, false).sweep(flow, "block", |Visit { at, .. }| {
+            flow.set(start, at);
+            flow.goto_if(Vectors::new(ahead, at, size).may_hold(ahead, loud), search);
+        });
+        flow.goto(done);
+    }
     flow.place(search);
     flow.set(end, find_first(ahead, run, flow.get(start), done, &|lanes| lanes.get(loud)));
     flow.place(done);

@@ -87,7 +87,11 @@ fn holds_for(ahead: &mut Ahead, replay: &Replay, progress: &Progress, assumed: A
         }
         // Guards move the start too, so they are trimmed together afterwards.
         Assumption::Active(_) => {}
-        Assumption::Stride { .. } | Assumption::Counted(_) | Assumption::Limit(_) | Assumption::NoWrap { .. } => {
+        Assumption::Stride { .. }
+        | Assumption::Counted(_)
+        | Assumption::Given(_)
+        | Assumption::Limit(_)
+        | Assumption::NoWrap { .. } => {
             unreachable!("{assumed:?} is tested on entry")
         }
     }

@@ -33,6 +33,8 @@ pub enum Assumption {
     Stride { stride: Scev, value: u64 },
     /// What the count of the iterations rests on.
     Counted(Predicate),
+    /// A condition on invariants, such as the length of a row.
+    Given(Fact),
     /// A bound that keeps the loop from an exit.
     Limit(Bound),
     /// A bound that keeps an index from wrapping, so that an address is affine.
@@ -84,7 +86,7 @@ impl Assumption {
     /// What follows from it.
     pub fn traits(self) -> Traits {
         let (test, simplifies, may_pause, ends_early) = match self {
-            Self::Stride { .. } | Self::Counted(_) => (Test::Entry, false, false, false),
+            Self::Stride { .. } | Self::Counted(_) | Self::Given(_) => (Test::Entry, false, false, false),
             Self::Limit(_) => (Test::Count, true, false, true),
             Self::NoWrap { .. } => (Test::Count, false, false, true),
             Self::Bound(_) => (Test::State, true, true, true),
@@ -102,7 +104,7 @@ impl Assumption {
         match self {
             Self::Stride { .. } | Self::Counted(_) | Self::WithinPage => Vec::new(),
             Self::Limit(bound) | Self::NoWrap { bound, .. } | Self::Bound(bound) => vec![bound.counter, bound.limit],
-            Self::Premise(fact) | Self::Regular(fact) => vec![fact.condition],
+            Self::Given(fact) | Self::Premise(fact) | Self::Regular(fact) => vec![fact.condition],
             Self::Loaded { value: id, .. } | Self::Probed { stop: id, .. } | Self::Active(id) => vec![id],
             Self::Apart(first, second) => vec![first.address, second.address],
         }

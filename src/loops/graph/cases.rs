@@ -60,6 +60,7 @@ impl Graph<'_> {
         let changed = match *self.node(id) {
             Node::Apply(op, _) => self.apply(op, self.ty(id), &operands),
             Node::Opaque(instruction, _) => self.opaque(instruction, operands),
+            Node::Row(index, total, _) => self.row(index, total, operands),
             _ => self.load(operands[0], self.ty(id)),
         };
         if self.loosely_rounded.contains(&id) {

@@ -5,6 +5,7 @@
 
 use super::assumption::{Assumption, Bound};
 use super::node::{Affine, Id, Node, Step};
+use super::row::Total;
 use super::store::Graph;
 use crate::llvm::{NoWrap, Scev, Type, Value};
 use crate::vector::{Address, Op, Order, Outcomes};
@@ -33,6 +34,12 @@ impl Graph<'_> {
     /// The result of an instruction that cannot be widened.
     pub fn opaque(&mut self, instruction: Value, operands: Vec<Id>) -> Id {
         self.intern(Node::Opaque(instruction, operands), instruction.ty(), None)
+    }
+
+    /// A total over the row with that index.
+    pub fn row(&mut self, index: usize, total: Total, operands: Vec<Id>) -> Id {
+        let row = &self.rows[index];
+        self.intern(Node::Row(index, total, operands), row.pieces[row.term()].ty, None)
     }
 
     /// The strides that are taken to have a value, each with that.

@@ -9,9 +9,11 @@ mod fold;
 mod narrow;
 mod node;
 mod print;
+mod row;
 mod store;
 
 pub use assumption::{Assumption, Bound, Span, Test, Traits};
 pub use cases::TooManyCases;
 pub use node::{Affine, Counter, Fact, Id, Node, States, Step};
+pub use row::{LONGEST_ROW, Piece, Row, Source, Total};
 pub use store::{Graph, OverBudget};

@@ -1,5 +1,6 @@
 //! The expressions.
 
+use super::row::Total;
 use crate::llvm::{Scev, Value};
 use crate::vector::{Address, Op};
 use std::fmt;
@@ -66,6 +67,8 @@ pub enum Node {
     Apply(Op, Vec<Id>),
     /// An instruction that only the original body can compute.
     Opaque(Value, Vec<Id>),
+    /// A total over the row with that index.
+    Row(usize, Total, Vec<Id>),
 }
 
 impl Node {
@@ -73,7 +76,7 @@ impl Node {
     pub fn operands(&self) -> &[Id] {
         match self {
             Self::Load(address) => std::slice::from_ref(address),
-            Self::Apply(_, operands) | Self::Opaque(_, operands) => operands,
+            Self::Apply(_, operands) | Self::Opaque(_, operands) | Self::Row(.., operands) => operands,
             Self::Invariant(_) | Self::Affine(_) | Self::State(_) => &[],
         }
     }

@@ -19,6 +19,7 @@ impl Graph<'_> {
                 }
                 Node::Affine(_) => "counter with a step that is not constant".into(),
                 Node::State(index) => format!("state {index}"),
+                Node::Row(index, total, _) => format!("{total:?} of row {index}"),
                 Node::Load(_) => "load".into(),
                 Node::Apply(Op::Intrinsic(name, _), _) => (*name).into(),
                 Node::Apply(op, _) => format!("{op:?}"),

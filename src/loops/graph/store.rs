@@ -2,6 +2,7 @@
 
 use super::assumption::Assumption;
 use super::node::{Affine, Counter, Id, Node, States, Step};
+use super::row::{Row, Total};
 use crate::llvm::{Loop, Scev, Type, Unit};
 use crate::vector::{Op, Order, Outcomes};
 use rustc_hash::FxHashMap;
@@ -17,6 +18,7 @@ struct Entry {
     node: Node,
     ty: Type,
     moves: bool,
+    is_rounded_row: bool,
     states: States,
     scev: Option<Scev>,
 }
@@ -31,6 +33,8 @@ pub struct Graph<'a> {
     pub loosely_rounded: BTreeSet<Id>,
     /// The pointers that counters of 64 bits were cast from.
     pub pointers: FxHashMap<Id, Id>,
+    /// What the rows sum.
+    pub rows: Vec<Row>,
     entries: Vec<Entry>,
     ids: FxHashMap<(Node, Type), Id>,
     spent: Cell<u32>,
@@ -44,8 +48,8 @@ impl<'a> Graph<'a> {
 
     /// A graph with nothing but the two truth values.
     pub fn new(unit: &'a Unit, subject: Loop) -> Self {
-        let (assumptions, loosely_rounded, pointers, entries, ids, spent) = Default::default();
-        let mut graph = Self { unit, subject, assumptions, loosely_rounded, pointers, entries, ids, spent };
+        let (assumptions, loosely_rounded, pointers, rows, entries, ids, spent) = Default::default();
+        let mut graph = Self { unit, subject, assumptions, loosely_rounded, pointers, rows, entries, ids, spent };
         let bit = unit.function().ty().int(1);
         graph.constant(bit, 0);
         graph.constant(bit, 1);
@@ -71,14 +75,16 @@ impl<'a> Graph<'a> {
             return known;
         }
         let id = Id(self.entries.len() as u32);
-        let mut entry = Entry { node: key.0.clone(), ty, moves: false, states: 0, scev };
+        let mut entry = Entry { node: key.0.clone(), ty, moves: false, is_rounded_row: false, states: 0, scev };
         match key.0 {
             Node::Affine(affine) => entry.moves = affine.step != Step::Constant(0),
             Node::State(index) => entry.states = 1 << index,
+            Node::Row(_, Total::Rounded(_), _) => entry.is_rounded_row = true,
             _ => {}
         }
         for &operand in key.0.operands() {
             entry.moves |= self.moves(operand);
+            entry.is_rounded_row |= self.is_rounded_row(operand);
             entry.states |= self.states(operand);
         }
         self.entries.push(entry);
@@ -103,6 +109,21 @@ impl<'a> Graph<'a> {
     /// Whether the value depends on which iteration this is, the state aside.
     pub fn moves(&self, id: Id) -> bool {
         self.entry(id).moves
+    }
+
+    /// Whether it depends on how the original rounds a sum over a row, and so can only be bounded.
+    pub fn is_rounded_row(&self, id: Id) -> bool {
+        self.entry(id).is_rounded_row
+    }
+
+    /// Whether it is a load that moves, or a total over a row.
+    pub fn is_element(&self, id: Id) -> bool {
+        self.moves(id) && matches!(self.node(id), Node::Load(_) | Node::Row(..))
+    }
+
+    /// The value as a counter with any step.
+    pub fn as_affine(&self, id: Id) -> Option<Affine> {
+        if let Node::Affine(affine) = *self.node(id) { Some(affine) } else { None }
     }
 
     /// The carried values that it depends on.

@@ -3,7 +3,7 @@
 use super::needs::{Availability, Needs, Stream, leaky_guard};
 use super::overlap::pairs_to_test;
 use super::strategy::Strategy;
-use crate::loops::graph::{Assumption, Fact, Graph, Id};
+use crate::loops::graph::{Assumption, Fact, Graph, Id, Node};
 use crate::loops::model::{Model, Reference};
 use crate::vector::{Refusal, Target};
 
@@ -57,6 +57,9 @@ pub fn of(
     {
         return Err(Refusal::ConditionalLoad);
     }
+    if !graph.rows.is_empty() {
+        rows_are_safe(graph, model, &needs, past_exit.is_some())?;
+    }
     assumptions.extend(past_exit);
     assumptions.extend(apart(graph, model, strategy, &needs, past_exit)?);
     for &assumed in &graph.assumptions {
@@ -77,13 +80,30 @@ pub fn of(
     Ok(Demands { needs, assumptions, skips_inactive })
 }
 
+/// Rows are read whole, and have no span to test for overlap. So every iteration must get to its rows, none that is
+/// skipped may store, and no store may change where a later row lies.
+fn rows_are_safe(graph: &Graph, model: &Model, needs: &Needs, may_end: bool) -> Result<(), Refusal> {
+    let mut operands =
+        needs.nodes.iter().filter(|&&id| matches!(graph.node(id), Node::Row(..))).flat_map(|&id| graph.operands(id));
+    let restores = model.writes.iter().any(|write| write.instructions.len() > 1);
+    if may_end || operands.any(|&operand| graph.ty(operand).is_pointer() && graph.states(operand) != 0) {
+        Err(Refusal::ConditionalLoad)
+    } else if needs.nodes.iter().any(|&id| graph.is_rounded_row(id)) {
+        Err(Refusal::NeverQuiet)
+    } else if model.has_dead_stores || restores || !model.fills.is_empty() {
+        Err(Refusal::Dependence)
+    } else {
+        Ok(())
+    }
+}
+
 /// The order among tests of one kind. A load relies on the bounds and facts that load nothing, and a look ahead on
 /// no store changing what it sees.
 fn rank(graph: &Graph, model: &Model, assumed: Assumption) -> u32 {
     let loads = assumed.expressions().into_iter().any(|id| model.loads(graph, id));
     match assumed {
         Assumption::Stride { .. } | Assumption::Limit(_) | Assumption::WithinPage => 0,
-        Assumption::Counted(_) | Assumption::NoWrap { .. } | Assumption::Apart(..) => 1,
+        Assumption::Counted(_) | Assumption::Given(_) | Assumption::NoWrap { .. } | Assumption::Apart(..) => 1,
         Assumption::Loaded { .. } | Assumption::Probed { .. } | Assumption::Active(_) => 2,
         Assumption::Premise(_) | Assumption::Regular(_) => {
             if loads {
@@ -146,7 +166,13 @@ fn apart(
     let mut tested = model.assumptions.iter().flat_map(|assumed| assumed.expressions());
     let is_reloaded = needs.streams.iter().any(|stream| graph.as_anchored(stream.address).is_some())
         || tested.any(|id| model.loads(graph, id) || graph.states(id) != 0);
-    let looks_ahead = !needs.guards.is_empty() || matches!(past_exit, Some(Assumption::Probed { .. }));
+    let is_followed = |&id: &Id| {
+        matches!(graph.node(id), Node::Row(..))
+            && graph.operands(id).iter().any(|&operand| graph.ty(operand).is_pointer() && model.loads(graph, operand))
+    };
+    let looks_ahead = needs.nodes.iter().any(is_followed)
+        || !needs.guards.is_empty()
+        || matches!(past_exit, Some(Assumption::Probed { .. }));
     // An iteration that stores twice may restore what it found, and so be quiet with a load in between.
     let restores = model.writes.iter().any(|write| write.instructions.len() > model.unroll as usize);
     let reorders = matches!(strategy, Strategy::Scan(_)) || model.has_dead_stores;

@@ -2,6 +2,7 @@
 
 mod demands;
 mod exclusive;
+mod margin;
 mod needs;
 mod overlap;
 mod prove;

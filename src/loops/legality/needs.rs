@@ -86,7 +86,7 @@ impl<'m> Availability<'m> {
             if needs.nodes.contains(&id) {
                 continue;
             }
-            if graph.loosely_rounded.contains(&id) {
+            if graph.loosely_rounded.contains(&id) && !graph.is_rounded_row(id) {
                 return Err(Refusal::Rounding);
             }
             if !(1..=64).contains(&graph.ty(id).bits()) || graph.ty(id).lanes().is_some() {
@@ -118,11 +118,21 @@ impl<'m> Availability<'m> {
                 Node::Affine(_) if graph.as_counter(id).is_some() && self.model.step(graph, id).is_none() => {
                     return Err(Refusal::Layout);
                 }
-                Node::Invariant(_) | Node::Affine(_) | Node::Apply(..) => {}
+                // Its addresses are followed one by one, so nothing that they are computed from may be left unread.
+                Node::Row(.., ref operands)
+                    if graph.cone(operands.iter().copied()).iter().any(|&part| self.is_guarded(graph, part)) =>
+                {
+                    return Err(Refusal::ConditionalLoad);
+                }
+                Node::Invariant(_) | Node::Affine(_) | Node::Apply(..) | Node::Row(..) => {}
             }
             needs.nodes.insert(id);
         }
         Ok(())
+    }
+
+    fn is_guarded(&self, graph: &Graph, id: Id) -> bool {
+        graph.moves(id) && self.model.read(id).is_some_and(|read| read.surely != Graph::TRUE)
     }
 
     fn stream(&self, graph: &Graph, value: Id, address: Id) -> Result<Stream, Refusal> {

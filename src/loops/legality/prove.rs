@@ -12,7 +12,8 @@ use crate::vector::Refusal;
 /// A scan if the loop is one, and else a screen. Neither reads the `costly` streams ahead.
 pub fn prove<'a>(described: Described<'a>, costly: &[Id]) -> Result<Selection<'a>, Refusal> {
     let Described { target, mut graph, body, mut model } = described;
-    let scan = scan::derive(&mut graph, &model).and_then(|(scan, model)| {
+    // A scan would compute each row again to find the winner.
+    let scan = graph.rows.is_empty().then(|| scan::derive(&mut graph, &model)).flatten().and_then(|(scan, model)| {
         let (regular, strategy) = (scan.regular().collect(), Strategy::Scan(scan));
         let demands = demands::of(&mut graph, &Availability::new(&model, costly), &target, &strategy, regular).ok()?;
         Some((strategy, model, demands))

@@ -107,7 +107,7 @@ fn derive_independent(graph: &mut Graph, model: &Model) -> Option<(Scan, Model)>
 pub fn derive_lead(graph: &mut Graph, model: &Model, loud: Id) -> Option<Scan> {
     let is_pure =
         model.events().next().is_none() && model.writes.is_empty() && model.traps.is_empty() && !model.commits();
-    if !is_pure || model.unroll > 1 {
+    if !is_pure || model.unroll > 1 || !graph.rows.is_empty() {
         return None;
     }
     let part = whole(model);

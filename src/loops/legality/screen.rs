@@ -4,8 +4,9 @@
 //! state is invariant, so the test can be widened with the state in every lane. The test errs towards *loud*, which
 //! only costs a replay.
 
+use super::margin;
 use super::needs::{Availability, leaky_guard};
-use crate::loops::graph::{Fact, Graph, Id, Node};
+use crate::loops::graph::{Fact, Graph, Id};
 use crate::loops::model::{is_selecting_compare, may_keep};
 use crate::vector::Refusal;
 
@@ -30,6 +31,7 @@ pub fn derive(graph: &mut Graph, mut available: Availability) -> Result<(Id, Vec
 fn derive_from(graph: &mut Graph, available: &Availability) -> Result<(Id, Vec<Fact>), Refusal> {
     let exact = loudness(graph, available)?;
     let (loud, regular) = for_quietest_state(graph, exact)?;
+    let loud = margin::widen(graph, loud);
     if selects(graph, loud) {
         return Ok((loud, regular));
     }
@@ -113,5 +115,5 @@ fn loudness(graph: &mut Graph, available: &Availability) -> Result<Id, Refusal> 
 /// is rarely false, so a replay is cheaper.
 fn compares_positions(graph: &Graph, atom: Id) -> bool {
     let values = graph.cone_where([atom], |id| graph.as_load(id).is_none());
-    graph.is_mixed(atom) && values.iter().all(|&id| !(matches!(graph.node(id), Node::Load(_)) && graph.moves(id)))
+    graph.is_mixed(atom) && !values.iter().any(|&id| graph.is_element(id))
 }

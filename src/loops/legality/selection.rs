@@ -4,7 +4,7 @@ use super::needs::Stream;
 use super::recurrence::Recurrence;
 use super::scan::Scan;
 use super::strategy::Strategy;
-use crate::loops::graph::{Assumption, Graph, Id, Test};
+use crate::loops::graph::{Assumption, Graph, Id, Node, Row, Test, Total};
 use crate::loops::model::{Body, Model};
 use crate::vector::{Outcomes, Target, Tie};
 use std::{collections::BTreeSet, fmt};
@@ -41,6 +41,7 @@ impl Selection<'_> {
             Strategy::Screen(_) => "a selection whose state rarely changes".into(),
         };
         let features = [
+            (self.rows().next().is_some(), "a key that is a sum over a row"),
             (!self.model.sums.is_empty(), "a sum"),
             (!self.model.fills.is_empty(), "element-wise stores"),
             (!self.model.exits.is_empty(), "an early exit"),
@@ -61,6 +62,14 @@ impl Selection<'_> {
         let tie = if recurrence.rule.tie == Tie::First { "first" } else { "last" };
         let guarded = if recurrence.guard == Graph::TRUE { "" } else { " under a guard" };
         format!("{tie} {} of {}{}{guarded}", recurrence.rule.extreme, order.letter(), self.graph.ty(key).bits())
+    }
+
+    /// The rows that are summed ahead, each with the number of its terms.
+    pub fn rows(&self) -> impl Iterator<Item = (&Row, Id)> {
+        self.nodes.iter().filter_map(|&id| match self.graph.node(id) {
+            Node::Row(index, Total::Estimate, operands) => Some((&self.graph.rows[*index], operands[0])),
+            _ => None,
+        })
     }
 
     /// The assumptions, in the order of their tests.
@@ -116,7 +125,7 @@ impl Selection<'_> {
     /// Whether a stream is not the first field of its records, and every earlier iteration has loaded it, so that the
     /// fields in front of it can be read too.
     pub fn can_start_records_early(&self) -> bool {
-        let is_steady = !self.model.assumes(|traits| traits.may_pause);
+        let is_steady = !self.model.assumes(|traits| traits.may_pause) && self.rows().next().is_none();
         let is_reloaded = self.streams.iter().any(|stream| self.graph.as_anchored(stream.address).is_some());
         is_steady && !is_reloaded && self.streams.iter().any(|stream| self.fields_in_front(stream) != 0)
     }

@@ -55,7 +55,7 @@ pub fn of(
     let latch = subject.latch().ok_or(Refusal::ControlFlow)?;
     for (position, block) in blocks.iter().enumerate() {
         // An irreducible cycle inside is no loop to LLVM.
-        if block.successors().any(|target| blocks[1..=position].contains(&target)) {
+        if block.successors().any(|target| blocks[1..=position].contains(&target) && target != *block) {
             return Err(Refusal::ControlFlow);
         }
     }

@@ -2,9 +2,9 @@
 
 use super::iteration::{Body, Model};
 use super::selects::{is_plain_reduction, selects_an_extreme};
-use super::{body, lift, refine, reloads, reroll};
+use super::{body, lift, refine, reloads, reroll, rows};
 use crate::llvm::{Loop, Unit};
-use crate::loops::candidate::may_select;
+use crate::loops::candidate::{is_shallow, may_select};
 use crate::loops::graph::{Assumption, Graph};
 use crate::vector::{Refusal, Target};
 
@@ -18,10 +18,10 @@ pub struct Described<'a> {
     pub model: Model,
 }
 
-/// Describes an innermost loop. `None` means that it is no candidate.
+/// Describes a loop whose inner loops, if any, only sum over rows. `None` means that it is no candidate.
 pub fn describe(unit: &Unit, subject: Loop) -> Option<Result<Described<'_>, Refusal>> {
     let blocks = unit.loop_blocks(subject);
-    if !may_select(subject, &blocks) {
+    if !is_shallow(subject) || !may_select(subject, &blocks) {
         return None;
     }
     let (live, target) = (body::live_instructions(subject, &blocks), Target::of(unit));
@@ -32,7 +32,7 @@ pub fn describe(unit: &Unit, subject: Loop) -> Option<Result<Described<'_>, Refu
     });
     let ((mut model, obstacle), body) = match lifted {
         Ok(lifted) => lifted,
-        Err(refusal) => return (refusal == Refusal::TooComplex).then_some(Err(refusal)),
+        Err(refusal) => return (refusal == Refusal::TooComplex && subject.is_innermost()).then_some(Err(refusal)),
     };
     reloads::unlag(&mut graph, &mut model);
     selects_an_extreme(&graph, &model).then(|| {
@@ -45,16 +45,22 @@ pub fn describe(unit: &Unit, subject: Loop) -> Option<Result<Described<'_>, Refu
 /// Takes out what is regular, so that the selection remains.
 fn refined(mut described: Described) -> Result<Described, Refusal> {
     let Described { graph, body, model, .. } = &mut described;
+    rows::assume_summed(graph, model)?;
+    rows::roll(graph, model);
     refine::assume_packed(graph, model);
     reloads::assume_mirrored(graph, model);
     reloads::assume_packed(graph, model);
     refine::assume_limits(graph, body, model);
     reloads::assume_lengths(graph, model);
     refine::assume_distinct(graph, model);
-    if let Some(rolled) = reroll::reroll(graph, model) {
+    if let Some(rolled) = graph.rows.is_empty().then(|| reroll::reroll(graph, model)).flatten() {
         *model = rolled;
     }
     refine::normalize_accesses(graph, model)?;
     refine::separate_commits(graph, body, model);
-    if is_plain_reduction(graph, body, model) { Err(Refusal::LeftToLlvm) } else { Ok(described) }
+    if graph.rows.is_empty() && is_plain_reduction(graph, body, model) {
+        Err(Refusal::LeftToLlvm)
+    } else {
+        Ok(described)
+    }
 }

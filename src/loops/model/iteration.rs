@@ -126,6 +126,8 @@ pub struct Model {
     pub writes: Vec<Reference>,
     /// What may trap.
     pub traps: Vec<Trap>,
+    /// When each inner loop runs.
+    pub summed_when: Vec<Id>,
     /// What it takes for granted.
     pub assumptions: Vec<Assumption>,
     /// Whether a stream's condition takes the state to be regular, so that the loop may stop loading it.

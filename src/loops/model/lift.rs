@@ -1,6 +1,8 @@
 //! Turns a loop's instructions into a [`Model`].
 
 use super::body::is_annotation;
+use super::inner;
+use super::inner::{Input, Summed};
 use super::iteration::{Body, Carried, Change, Exit, Home, Model, Reference, Trap};
 use super::paths::Paths;
 use crate::llvm::{Block, Branch, Opcode, Type, Value};
@@ -107,8 +109,12 @@ impl Lifter<'_, '_> {
     }
 
     fn lift_block(&mut self, block: Block, live: &FxHashSet<Value>) -> Result<(), Refusal> {
+        let is_inner = block != self.body.blocks[0] && block.successors().any(|next| next == block);
         let edges = if block == self.body.blocks[0] { Vec::new() } else { self.paths.enter(self.graph, block)? };
         self.here = self.paths.condition(self.graph, None, block);
+        if is_inner {
+            return self.lift_sums(block).ok_or(Refusal::ControlFlow);
+        }
         for instruction in block.instructions().filter(|instruction| live.contains(instruction)) {
             if !instruction.can_duplicate() {
                 self.refuse(Refusal::ControlFlow);
@@ -126,6 +132,63 @@ impl Lifter<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// Lifts an inner loop of one block that only sums.
+    fn lift_sums(&mut self, block: Block) -> Option<()> {
+        let (unit, subject) = (self.graph.unit, self.graph.subject);
+        let (last, sums) = inner::sums(unit, unit.loops_around(block).next()?, self.target)?;
+        let [exit] = block.successors().filter(|&next| next != block).collect::<Vec<_>>()[..] else { return None };
+        self.paths.add_edge(
+            block,
+            Some(exit).filter(|&exit| subject.contains(exit) && exit != subject.header())?,
+            Graph::TRUE,
+        );
+        let (last, word) = (self.graph.fixed(last).filter(|_| last.ty().bits() <= 64)?, last.ty().int(64));
+        let last = if self.graph.ty(last) == word { last } else { self.graph.apply(Op::ZExt, word, &[last]) };
+        let one = self.graph.constant(word, 1);
+        let count = self.graph.apply(Op::Add, word, &[last, one]);
+        for Summed { result, start, row, inputs } in sums {
+            if self.target.is_some_and(|own| own.family.unfuses_sums && Pin::of(result, &own) == Some(Pin::Fused)) {
+                self.refuse(Refusal::Rounding);
+            }
+            let mut operands = vec![count];
+            for input in inputs {
+                operands.push(match input {
+                    Input::Value(value) => Some(self.operand(value)).filter(|&id| !self.graph.moves(id))?,
+                    Input::Start(address, start) => self
+                        .graph
+                        .affine(start)
+                        .or_else(|| self.graph.fixed(start))
+                        .or_else(|| self.at_start(block, address, 8))?,
+                });
+            }
+            operands.iter().any(|&operand| self.graph.moves(operand)).then_some(())?;
+            let start = self.operand(start);
+            self.values.insert(result, self.graph.row_sum(row, operands, &[start]));
+        }
+        let surely = self.graph.select(self.exited, Graph::FALSE, self.here);
+        self.model.summed_when.push(surely);
+        Some(())
+    }
+
+    /// What `value` is in the first iteration of the inner loop `block`.
+    fn at_start(&mut self, block: Block, value: Value, depth: u32) -> Option<Id> {
+        if value.block() != Some(block) {
+            return Some(self.operand(value));
+        }
+        let id = if value.is(Opcode::LLVMPHI) {
+            let (start, _) =
+                value.incoming().find(|&(_, from)| from != block).filter(|_| value.incoming().count() == 2)?;
+            self.operand(start)
+        } else {
+            for operand in value.operands() {
+                self.at_start(block, operand, depth.checked_sub(1)?)?;
+            }
+            if value.is(Opcode::LLVMGetElementPtr) { self.lift_gep(value) } else { self.lift_operation(value) }?
+        };
+        self.values.insert(value, id);
+        Some(id)
     }
 
     fn lift_terminator(&mut self, block: Block) {

@@ -2,12 +2,14 @@
 
 mod body;
 mod build;
+mod inner;
 mod iteration;
 mod lift;
 mod paths;
 mod refine;
 mod reloads;
 mod reroll;
+mod rows;
 mod selects;
 
 pub use build::{Described, describe};

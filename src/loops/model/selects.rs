@@ -9,7 +9,7 @@ use crate::vector::{Op, is_min_or_max};
 pub fn is_selecting_compare(graph: &Graph, id: Id) -> bool {
     graph.as_compare(id).is_some_and(|compare| compare.1.is_ordering())
         && graph.states(id) != 0
-        && graph.cone([id]).into_iter().any(|part| graph.as_load(part).is_some() && graph.moves(part))
+        && graph.cone([id]).into_iter().any(|part| graph.is_element(part))
 }
 
 /// Whether `after` is `before`, or that with its unused bits cleared or filled.

@@ -1,19 +1,17 @@
 //! From a loop to its plan.
 
+use super::price::longest_row;
 use super::shape::Shape;
 use super::sizes::Plan;
 use crate::llvm::{Loop, Unit};
-use crate::loops::graph::Id;
+use crate::loops::graph::{Assumption, Graph, Id};
 use crate::loops::legality::{Selection, prove};
 use crate::loops::model::{Described, Reference, describe};
-use crate::vector::{Access, PROHIBITIVE, REWRITTEN, Refusal};
+use crate::vector::{Access, Op, Order, Outcomes, PROHIBITIVE, REWRITTEN, Refusal};
 
 /// Plans a loop. `None` means that it is no candidate.
 pub fn plan(unit: &Unit, subject: Loop) -> Option<Result<(Selection<'_>, Plan), Refusal>> {
-    if !subject.is_innermost()
-        || subject.property(REWRITTEN).is_some()
-        || subject.property("llvm.loop.isvectorized") == Some(1)
-    {
+    if subject.property(REWRITTEN).is_some() || subject.property("llvm.loop.isvectorized") == Some(1) {
         return None;
     }
     unit.within_horizon(subject, || {
@@ -24,11 +22,31 @@ pub fn plan(unit: &Unit, subject: Loop) -> Option<Result<(Selection<'_>, Plan), 
         (!is_remainder).then(|| {
             let described = described?;
             let costly = costly_loads(&described);
-            let selection = prove(described, &costly)?;
+            let mut selection = prove(described, &costly)?;
+            limit_rows(&mut selection)?;
             let plan = Plan::new(Shape::of(&selection), selection.target)?;
             Ok((selection, plan))
         })
     })
+}
+
+/// Leaves rows to the original that are too short for vectors, or so long that LLVM's own along the row are faster.
+fn limit_rows(selection: &mut Selection) -> Result<(), Refusal> {
+    let limits: Vec<(Id, u64)> = selection.rows().map(|(row, count)| (count, longest_row(row))).collect();
+    let Selection { graph, model, nodes, .. } = selection;
+    for (count, longest) in limits {
+        let [two, range] = [2, longest - 1].map(|number| graph.constant(graph.ty(count), number));
+        let more = graph.apply(Op::Sub, graph.ty(count), &[count, two]);
+        match graph.compare(Order::Unsigned, Outcomes::LESS, more, range) {
+            Graph::TRUE => {}
+            Graph::FALSE => return Err(Refusal::RowLength),
+            fits => {
+                model.assumptions.insert(0, Assumption::Given(fits.is(true)));
+                nodes.extend(graph.cone([fits]));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The loads whose records are too wide for vectors to gain.

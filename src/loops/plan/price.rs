@@ -1,6 +1,7 @@
 //! When vectors pay, and how many go together.
 
 use super::shape::Shape;
+use crate::loops::graph::{LONGEST_ROW, Row, Source};
 use crate::vector::{Order, Target, winner_cost};
 
 /// What scalar code spends on its counter and its branch, and so on an iteration that fails its guard.
@@ -10,6 +11,8 @@ const REDUCTION_LATENCY: u32 = 48;
 /// A screen's warm-up and first fallbacks: the iterations that it cannot skip, and what the fallbacks cost.
 const SCREEN_START: u32 = 64;
 const SCREEN_SETUP: u32 = 250;
+/// The fewest rows that gain, however short they are.
+const ROWS_PAY: u32 = 40;
 /// From here on blocks are estimated, which gains even where a min costs more than scalar code does.
 const LATEST_START: u32 = 512;
 /// With more bytes in an iteration, a pair is no faster.
@@ -20,6 +23,9 @@ const BLOCK_INSTRUCTIONS: u32 = 48;
 /// The fewest iterations on which vectors beat the original loop. The less they save on each, the later they have
 /// earned what it costs to set up, reduce and replay.
 pub fn break_even(shape: Shape, target: Target, lanes: u32) -> u32 {
+    if shape.has_rows {
+        return ROWS_PAY;
+    }
     let Shape { recurrences, vector_cost: keys, unroll, .. } = shape;
     let (bits, commits) = (shape.widest_bits.next_power_of_two(), u32::from(shape.commits));
     let min = target.min_cost(if shape.is_float { Order::Float } else { Order::Signed }, bits).min(8);
@@ -40,6 +46,9 @@ pub fn break_even(shape: Shape, target: Target, lanes: u32) -> u32 {
 
 /// The vectors in a block.
 pub fn block_vectors(shape: Shape, target: Target) -> u32 {
+    if shape.has_rows {
+        return 1;
+    }
     // Floats and estimates do more once a block than integers do. A hazard keeps the block in registers.
     let is_light =
         !shape.is_float && shape.widest_bits < 64 || !shape.is_scan() || shape.has_hazard || shape.operations > 3;
@@ -59,4 +68,16 @@ pub fn widest_pair(shape: Shape, target: Target, lanes: u32) -> u32 {
     let has_pairs =
         shape.is_plain && !shape.is_just_stored && has_min && starts_at_once && shape.bytes <= WIDEST_PAIR_BYTES;
     if has_pairs { (4 * lanes).min(if lanes < 16 { 16 } else { 32 }) } else { 0 }
+}
+
+/// The most terms in a row that gains. LLVM sums integers in vectors too, and narrow ones without widening each.
+pub fn longest_row(row: &Row) -> u64 {
+    let sum = row.pieces[row.term()].ty;
+    let elements = row.pieces.iter().filter(|piece| matches!(piece.source, Source::Elements { .. }));
+    match elements.map(|piece| piece.ty.bits()).min() {
+        _ if sum.is_float() => LONGEST_ROW,
+        Some(8) => 15,
+        Some(16) => 31,
+        _ => 63,
+    }
 }

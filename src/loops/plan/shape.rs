@@ -1,6 +1,6 @@
 //! The few numbers of a loop that its plan depends on.
 
-use crate::loops::graph::{Graph, Id, Node};
+use crate::loops::graph::{Graph, Id, Node, Piece, Row, Source};
 use crate::loops::legality::{Selection, Strategy, Stream};
 use crate::vector::{Op, Order, Typed, narrow_stores};
 
@@ -36,6 +36,8 @@ pub struct Shape {
     pub commits: bool,
     /// Whether a scan may have to stop between two blocks.
     pub has_hazard: bool,
+    /// Whether keys are sums over rows.
+    pub has_rows: bool,
     /// Whether the keys are floats.
     pub is_float: bool,
     /// Whether it is one recurrence that needs no test and no load but its streams'.
@@ -84,7 +86,8 @@ impl Shape {
     pub fn of(selection: &Selection) -> Self {
         let Selection { graph, model, streams, .. } = selection;
         let blocks = &selection.body.blocks;
-        let tested = graph.cone(selection.strategy.tested());
+        let tested = graph.cone_where(selection.strategy.tested(), |id| !matches!(graph.node(id), Node::Row(..)));
+        let pieces = || selection.rows().flat_map(|(row, _)| row.pieces.iter().map(move |piece| (row, piece)));
         let recurrences = if let Strategy::Scan(scan) = &selection.strategy { &scan.recurrences[..] } else { &[] };
         let keys = recurrences.iter().map(|recurrence| recurrence.rule.key);
         let compared = tested.iter().filter_map(|&id| graph.as_compare(id)).flat_map(|compare| [compare.2, compare.3]);
@@ -95,12 +98,21 @@ impl Shape {
         let extra_loads = streams.iter().map(|stream| stream.access(graph, 1).fields() - 1).max().unwrap_or(0);
         let strided = streams.iter().filter(|stream| stream.has_gaps(graph));
         let record_bytes = strided.map(|stream| stream.step.unsigned_abs() as u32).max().unwrap_or(0);
+        let has_rows = pieces().next().is_some();
+        // The addresses of rows are not loaded in vectors.
+        let loaded = streams.iter().map(|stream| stream.value).filter(|id| !has_rows || tested.contains(id));
         let widest_bits =
-            keys.chain(streams.iter().map(|stream| stream.value)).map(|id| graph.ty(id).bits()).fold(8, u32::max);
+            keys.chain(loaded).map(|id| graph.ty(id).bits()).chain(pieces().map(|(_, piece)| piece.ty.bits()));
+        // More than eight rows at once would run out of registers for their addresses.
+        let widest_bits = widest_bits.fold(if has_rows { selection.target.vector_bits / 8 } else { 8 }, u32::max);
         let (target, unit) = (&selection.target, graph.unit);
         let lanes = target.vector_bits / widest_bits.next_power_of_two();
-        let operations: Vec<Typed> =
-            tested.iter().filter(|&&id| graph.moves(id)).filter_map(|&id| typed(graph, id)).collect();
+        let operations: Vec<Typed> = tested
+            .iter()
+            .filter(|&&id| graph.moves(id))
+            .filter_map(|&id| typed(graph, id))
+            .chain(pieces().filter_map(|(row, piece)| typed_piece(row, piece)))
+            .collect();
         let load_cost =
             |stream: &Stream| stream.access(graph, lanes).cost(target, model.neighbours(graph, stream.address));
         let guarded = streams.iter().filter(|stream| stream.guard != Graph::TRUE);
@@ -125,10 +137,12 @@ impl Shape {
                 .sum::<usize>() as u32
                 + 4 * model.assumptions.len() as u32,
             widest_bits,
+            has_rows,
             has_byte_keys: (recurrences.iter().chain(selection.lead.iter().flat_map(|lead| &lead.recurrences)))
                 .any(|recurrence| graph.ty(graph.narrowest(recurrence.rule.key, recurrence.rule.order).0).bits() == 8),
             operations: tested.iter().filter(is_work).count() as u32
                 + extra_loads
+                + 6 * pieces().count() as u32
                 + recurrences.len().saturating_sub(1) as u32 * 3,
             is_emulated: tested.iter().any(|&id| graph.moves(id) && is_emulated(graph, id)),
             record_bytes,
@@ -158,6 +172,16 @@ fn is_just_stored(Selection { graph, model, .. }: &Selection, stream: &Stream) -
     let outer = graph.subject.parent();
     let pointer = model.read(stream.value).map(|read| read.instructions[0].operand(0));
     outer.zip(pointer).is_some_and(|(outer, pointer)| narrow_stores(outer, pointer).next().is_some())
+}
+
+fn typed_piece(row: &Row, piece: &Piece) -> Option<Typed> {
+    let Source::Apply(op, operands) = &piece.source else { return None };
+    Some(Typed {
+        op: *op,
+        result: piece.ty,
+        operands: operands.iter().map(|&operand| row.pieces[operand].ty).collect(),
+        constant: None,
+    })
 }
 
 fn typed(graph: &Graph, id: Id) -> Option<Typed> {

@@ -11,6 +11,8 @@ const SHORTEST_PAIRED: u32 = 16;
 const TRACKED_VECTORS: u32 = 32;
 /// On random data, about half of all updates come this early.
 const WARM_UP: u32 = 32;
+/// A fallback costs about as much as a row or two, so with rows it pays much sooner.
+const ROW_WARM_UP: u32 = 6;
 /// Less than any threshold.
 const PEELED: u32 = 24;
 /// The most bytes of code that a loop may add.
@@ -150,7 +152,7 @@ impl Plan {
         let warm_up = if shape.is_scan() && shape.is_counted {
             shape.needs_first_turn.into()
         } else {
-            WARM_UP.next_multiple_of(shape.unroll)
+            if shape.has_rows { ROW_WARM_UP } else { WARM_UP }.next_multiple_of(shape.unroll)
         };
         let early_turn = u32::from(shape.can_start_early) * shape.unroll;
         let peeled = if shape.may_end_soon { PEELED } else { 0 };
@@ -187,7 +189,7 @@ impl Plan {
             warm_up,
             narrowest_pair: narrowest_pair(shape),
             widest_pair,
-            dense: (12 * shape.operations).clamp(32, 128),
+            dense: if shape.has_rows { ROW_WARM_UP } else { (12 * shape.operations).clamp(32, 128) },
             aligns: ends_anywhere,
         })
     }

@@ -1,0 +1,71 @@
+//! A sum over a row of elements, from an inner loop or from that loop unrolled.
+//!
+//! Its node's first operand is the number of terms. The term names the other operands by their position.
+
+use crate::llvm::Type;
+use crate::vector::Op;
+
+/// The longest row. The margin's proof needs rounding errors to stay far below 1.
+pub const LONGEST_ROW: u64 = 1 << 16;
+
+/// What a row's node stands for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Total {
+    /// The float that the original computes, from the terms and then this many more operands, in its own order.
+    Rounded(usize),
+    /// The sum of the terms in any order, which for integers is exact.
+    Estimate,
+    /// About the sum of their magnitudes, or more.
+    Magnitude,
+}
+
+/// Where a part of the term comes from.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub enum Source {
+    /// The elements that lie side by side from an address on.
+    Elements { address: usize, alignment: u32 },
+    /// One operand for each term, from this one on.
+    Table(usize),
+    /// The same operand for all.
+    Scalar(usize),
+    /// An operation on earlier parts.
+    Apply(Op, Vec<usize>),
+}
+
+/// One part of the term.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Piece {
+    pub ty: Type,
+    pub source: Source,
+}
+
+/// What is summed.
+#[derive(Clone, Default, PartialEq, Eq, Debug)]
+pub struct Row {
+    /// Operands come before their users, and the last is the term.
+    pub pieces: Vec<Piece>,
+}
+
+impl Row {
+    /// Adds a piece, and returns its position.
+    pub fn push(&mut self, ty: Type, source: Source) -> usize {
+        self.pieces.push(Piece { ty, source });
+        self.pieces.len() - 1
+    }
+
+    /// The position of the term.
+    pub fn term(&self) -> usize {
+        self.pieces.len() - 1
+    }
+
+    /// Whether the float at `position` is never below zero, and so is its own magnitude.
+    pub fn is_natural(&self, position: usize) -> bool {
+        let Source::Apply(op, operands) = &self.pieces[position].source else { return false };
+        match op {
+            Op::Intrinsic("llvm.fabs", _) | Op::UIToFP => true,
+            Op::FMul if operands[0] == operands[1] => true,
+            Op::FMul | Op::FAdd | Op::FPExt | Op::FPTrunc => operands.iter().all(|&operand| self.is_natural(operand)),
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! Builds random searches over rows, and near misses of them, with and without the plugin, and runs both.
+//!
+//! A seed decides 25 nests and the flags. For a long run, choose the seeds:
+//! `ARGVEC_SEEDS=0..800 cargo test --release --test generated_rows x86 -- --nocapture`.
+
+mod tools;
+
+use fastrand::Rng;
+use std::ops::Range;
+use tools::Shell;
+
+const NESTS_A_SEED: usize = 25;
+const PLUGIN: &str = r#"-fpass-plugin="$(argvec plugin-path)" -Rpass=argvec"#;
+
+/// The types of an element and of a sum. Integers are summed unsigned, so that they may wrap.
+const TYPES: [(&str, &str); 9] = [
+    ("float", "float"),
+    ("float", "float"),
+    ("float", "float"),
+    ("double", "double"),
+    ("double", "double"),
+    ("float", "double"),
+    ("short", "unsigned"),
+    ("unsigned char", "unsigned"),
+    ("unsigned", "unsigned long"),
+];
+const STEPS: [&str; 9] = [
+    "sum += (x - y) * (x - y);",
+    "sum += (x - y) * (x - y);",
+    "sum += (S)x * y;",
+    "sum += __builtin_elementwise_abs((D)(x - y));",
+    "sum += (S)weight[j] * (x - y) * (x - y);",
+    "sum += x;",
+    "sum -= (S)x * y;",
+    "sum += (S)x * x - 2 * (S)x * y;",
+    "sum = sum * weight[j] + x;",
+];
+const KEYS: [&str; 13] = [
+    "sum",
+    "sum",
+    "sum",
+    "sum",
+    "__builtin_elementwise_sqrt((R)sum)",
+    "sum * weight[0]",
+    "sum * weight[k]",
+    "sum + weight[k]",
+    "weight[k] - 2 * sum",
+    "(R)sum / weight[k]",
+    "-sum",
+    "(R)(float)sum",
+    "sum * sum",
+];
+const SELECTIONS: [&str; 9] = [
+    "if (key @ best) best = key, at = k;",
+    "if (key @= best) best = key, at = k;",
+    "if (!(best @= key)) best = key, at = k;",
+    "if (key @ best) second = best, best = key, at = k; else if (key @ second) second = key;",
+    "if (weight[k] > 0 && key @ best) best = key, at = k;",
+    "if (key @ out[2]) out[2] = key, at = k;",
+    "if (key @ best) best = key, at = k, query[0] = dims ? row[0] : 0;",
+    "if (at < 0 || key @ best) best = key, at = k, second = sum;",
+    "if (key @ best) { best = key, at = k; if (weight[k] < 0) break; }",
+];
+
+fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
+    choices[random.usize(..choices.len())]
+}
+
+/// A function, and its entry in the driver's table.
+fn nest(random: &mut Rng, index: usize) -> (String, String) {
+    let (element, sum) = pick(random, &TYPES);
+    let is_float = !sum.starts_with("unsigned");
+    let (difference, real) = if is_float { (sum, sum) } else { ("long", "double") };
+    let (step, key, selection) = (pick(random, &STEPS), pick(random, &KEYS), pick(random, &SELECTIONS));
+    let step = if is_float { step.into() } else { step.replace("(x - y) *", "(S)(x - y) *") };
+    let key_type = if key.contains("(R)") { real } else { sum };
+    let (order, start) = match (random.bool(), is_float || key_type == real) {
+        (true, true) => ("<", "__builtin_inf()"),
+        (false, true) => (">", "-__builtin_inf()"),
+        (true, false) => ("<", "-1"),
+        (false, false) => (">", "0"),
+    };
+    let is_following = selection.contains("query");
+    let dims = if random.bool() && !is_following { 0 } else { pick(random, &[2, 3, 4, 5, 8, 9, 12, 16, 23, 32, 64]) };
+    let length = if dims == 0 { "dims".into() } else { dims.to_string() };
+    let (row, padding) = pick(
+        random,
+        &[
+            ("a + k * LENGTH", 0),
+            ("(a += LENGTH) - LENGTH", 0),
+            ("a + k * (LENGTH + 3)", 3),
+            ("a + k", 0),
+            ("rows[k]", 0),
+        ],
+    );
+    // One that walks along each row, and on into the next.
+    let (row, element_of_row) =
+        if padding == 0 && row.contains("LENGTH") && random.bool() { ("a", "*a++") } else { (row, "row[j]") };
+    let turns = pick(random, &["long k = 0; k < n; k++", "int k = 0; k < n; k++", "long k = n - 1; k >= 0; k--"]);
+    let function = format!(
+        "static long nest{index}(void *all, void *asked, const void *weights, void **rows, long n, int dims, double *out) {{
+           typedef {element} T; typedef {sum} S; typedef {difference} D; typedef {real} R;
+           T *a = all, *query = asked; const T *weight = weights;
+           {key_type} best = {start}, second = best;
+           long at = -1;
+           out[2] = best;
+           for ({turns}) {{
+             const T *row = {};
+             S sum = {};
+             for (int j = 0; j < {length}; j++) {{ T x = {element_of_row}, y = query[j]; {step} }}
+             {key_type} key = {key};
+             {}
+           }}
+           out[0] = best, out[1] = second;
+           return at;
+         }}\n",
+        row.replace("LENGTH", &length),
+        pick(random, &["0", "0", "0", "weight[k]", "1"]),
+        selection.replace('@', order),
+    );
+    let flags = [is_float, row == "a + k"].map(u8::from);
+    (function, format!("{{nest{index}, sizeof({element}), {}, {dims}, {padding}, {}}},", flags[0], flags[1]))
+}
+
+fn module((functions, table): (String, String)) -> String {
+    format!(
+        "{functions}const struct {{ void *search; int bytes, is_float, dims, padding, slides; }} TABLE[] = {{{table} {{0}}}};"
+    )
+}
+
+fn seeds(default: Range<u64>) -> Range<u64> {
+    let parse = |text: String| text.split_once("..").map(|(from, to)| from.parse().unwrap()..to.parse().unwrap());
+    std::env::var("ARGVEC_SEEDS").ok().and_then(parse).unwrap_or(default)
+}
+
+fn same_results(target: &str, cpus: &[&str], runner: &str, seeds: Range<u64>) {
+    let (shell, mut rewritten) = (Shell::new(), 0);
+    shell.ok(&format!("clang {target} -O2 -c $ROOT/tests/kernels/row_driver.c"));
+    for seed in seeds.clone() {
+        let mut random = Rng::with_seed(seed);
+        shell.write("nests.c", module((0..NESTS_A_SEED).map(|index| nest(&mut random, index)).collect()));
+        let flags = pick(
+            &mut random,
+            &["-O2", "-O3", "-O2 -fno-math-errno", "-O2 -ffp-contract=off", "-O3 -ffp-contract=off -g"],
+        );
+        let clang = format!("clang {target} {} {flags} -c nests.c", cpus[seed as usize % cpus.len()]);
+        let outcome = shell.run(&format!(
+            "{clang} -DTABLE=stock -o stock.o; {clang} -DTABLE=rewritten {PLUGIN} -Rpass-missed=argvec -o new.o
+             clang {target} row_driver.o stock.o new.o -lm; {runner} ./a.out"
+        ));
+        let has_failed = outcome.code != Some(0) || !outcome.stdout.is_empty() || outcome.stderr.contains("internal");
+        let source = || String::from_utf8(shell.read("nests.c")).unwrap();
+        assert!(!has_failed, "{}\n{}\nseed {seed}: {clang}\n{}", source(), outcome.stderr, outcome.stdout);
+        rewritten += outcome.stderr.matches("a sum over a row").count();
+    }
+    let all = NESTS_A_SEED * seeds.count();
+    println!("{rewritten} of {all} nests were rewritten");
+    assert!(4 * rewritten > all, "{rewritten} of {all}");
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn x86() {
+    same_results("", &["-march=x86-64-v3", "-march=x86-64", "-march=x86-64-v3", "-march=x86-64-v2"], "", seeds(0..8));
+}
+
+#[test]
+fn aarch64() {
+    same_results("--target=aarch64-linux-gnu -static", &[""], "qemu-aarch64", seeds(1000..1003));
+}
+
+#[test]
+fn a_margin_that_is_too_small_is_caught() {
+    let shell = Shell::new();
+    let function = "long nearest(float *a, float *query, void *weight, void *rows, long n, int dims, double *out) {
+        float best = __builtin_inf();
+        long at = -1;
+        for (long k = 0; k < n; k++) {
+          float sum = 0;
+          for (int j = 0; j < dims; j++) sum += a[k * dims + j] * query[j];
+          if (sum < best) best = sum, at = k;
+        }
+        *out = best;
+        return at;
+      }";
+    shell.write("nests.c", module((format!("static {function}"), "{nearest, 4, 1},".into())));
+    shell.ok(&format!(
+        "clang -O2 -c $ROOT/tests/kernels/row_driver.c; clang -O2 -c nests.c -DTABLE=stock
+         clang -O2 nests.c -DTABLE=rewritten {PLUGIN} -S -emit-llvm -o new.ll"
+    ));
+    // The factor of the margin, 2^-22, as it is and as 2^-38.
+    for (factor, differs) in [("0x3E90000000000000", false), ("0x3D90000000000000", true)] {
+        let script = format!(
+            "sed s/0x3E90000000000000/{factor}/g new.ll > planted.ll; clang row_driver.o nests.o planted.ll -lm; ./a.out"
+        );
+        assert_eq!(shell.ok(&script).stdout.contains("nest 0"), differs);
+    }
+}
