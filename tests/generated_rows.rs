@@ -24,13 +24,14 @@ const TYPES: [(&str, &str); 9] = [
     ("unsigned char", "unsigned"),
     ("unsigned", "unsigned long"),
 ];
-const STEPS: [&str; 9] = [
+const STEPS: [&str; 10] = [
     "sum += (x - y) * (x - y);",
     "sum += (x - y) * (x - y);",
     "sum += (S)x * y;",
     "sum += __builtin_elementwise_abs((D)(x - y));",
     "sum += (S)weight[j] * (x - y) * (x - y);",
     "sum += x;",
+    "sum += (S)x * previous[j];",
     "sum -= (S)x * y;",
     "sum += (S)x * x - 2 * (S)x * y;",
     "sum = sum * weight[j] + x;",
@@ -100,21 +101,24 @@ fn nest(random: &mut Rng, index: usize) -> (String, String) {
     let function = format!(
         "static long nest{index}(void *all, void *asked, const void *weights, void **rows, long n, int dims, double *out) {{
            typedef {element} T; typedef {sum} S; typedef {difference} D; typedef {real} R;
-           T *a = all, *query = asked; const T *weight = weights;
+           T *a = all, *query = asked; const T *weight = weights, *previous = query;
            {key_type} best = {start}, second = best;
            long at = -1;
            out[2] = best;
            for ({turns}) {{
              const T *row = {};
+             {}
              S sum = {};
              for (int j = 0; j < {length}; j++) {{ T x = {element_of_row}, y = query[j]; {step} }}
              {key_type} key = {key};
              {}
+             previous = row;
            }}
            out[0] = best, out[1] = second;
            return at;
          }}\n",
         row.replace("LENGTH", &length),
+        pick(random, &["", "", "", "", "if (k == dims + 40) continue;", "if (k > 3 * dims + 50) return -2;"]),
         pick(random, &["0", "0", "0", "weight[k]", "1"]),
         selection.replace('@', order),
     );

@@ -63,6 +63,11 @@ fn lto_with_the_flag_at_either_step_or_both() {
 }
 
 #[test]
+fn a_full_link_without_vectorizers() {
+    assert!(vectorizes("clang -O1 -flto -c *.c; clang -O1 -flto $(argvec flags lld) *.o"));
+}
+
+#[test]
 fn cmake_finds_an_installed_package() {
     let shell = Shell::with_project("native");
     shell

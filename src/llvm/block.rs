@@ -65,6 +65,11 @@ impl Block {
         self.last_if_finished().is_some()
     }
 
+    /// Whether it branches to itself.
+    pub fn is_loop(self) -> bool {
+        self.successors().any(|next| next == self)
+    }
+
     /// How it ends.
     pub fn branch(self) -> Branch {
         let last = self.terminator();

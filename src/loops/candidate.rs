@@ -97,7 +97,10 @@ pub fn may_select(subject: Loop, blocks: &[Block]) -> bool {
                 Some(Opcode::LLVMPHI) if block == blocks[0] => {
                     sources = state(value).unwrap_or_else(|| of_changing(subject, value))
                 }
-                Some(Opcode::LLVMPHI) => sources = sources | path,
+                // An inner loop counts too, even with a pointer that the outer one may keep.
+                Some(Opcode::LLVMPHI) => {
+                    sources = sources | path | Sources { counter: block.is_loop(), ..Sources::default() }
+                }
                 Some(Opcode::LLVMLoad) if subject.defines(value.operand(0)) => sources.key |= sources.counter,
                 Some(Opcode::LLVMLoad) => {
                     sources = state(value.operand(0)).unwrap_or_default() | of(&cells, value.operand(0))

@@ -45,9 +45,11 @@ pub enum Refusal {
     #[error("the key needs {0}, which has no vector form that is exact and cannot trap")]
     Operation(String),
     #[error(
-        "the flags let vector and scalar code round differently; compile with -ffp-contract=off and without -ffast-math"
+        "fast-math flags let vector and scalar code round the key differently; compile with -ffp-contract=off and without -ffast-math"
     )]
     Rounding,
+    #[error("later passes decide whether a product is fused into its sum; compile with -ffp-contract=off")]
+    Contraction,
     #[error("one iteration stores what another may read")]
     Dependence,
     #[error(

@@ -32,6 +32,8 @@ pub struct Family {
     pub sharing_features: &'static [&'static str],
     /// Whether LLVM vectorizes a float sum in its order, which unfuses the products in its vectors but not in the rest.
     pub unfuses_sums: bool,
+    /// Whether the instruction that adds neighbouring lanes is slower than two shuffles and a sum.
+    pub adds_pairs_slowly: bool,
     /// Whether a program may switch memory tags on as it starts, with no trace in its code.
     pub may_tag_memory: bool,
     /// Whether one instruction gathers a bit from each lane, and vectors of two narrow lanes stay whole.
@@ -53,6 +55,7 @@ const FAMILIES: [(Architecture, Family); 3] = [
             fusing_features: &["+fp-armv8"],
             sharing_features: &["+aggressive-fma"],
             unfuses_sums: true,
+            adds_pairs_slowly: false,
             may_tag_memory: true,
             handles_masks: false,
         },
@@ -68,6 +71,7 @@ const X86: Family = Family {
     fusing_features: &["+fma", "+fma4"],
     sharing_features: &[],
     unfuses_sums: false,
+    adds_pairs_slowly: true,
     may_tag_memory: false,
     handles_masks: true,
 };

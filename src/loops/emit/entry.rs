@@ -26,6 +26,9 @@ use crate::vector::{Flow, REWRITTEN};
 pub fn emit(flow: &Flow, long: &Flow, prepared: &Prepared) -> Value {
     let Prepared { selection, plan, preheader, expanded, .. } = prepared;
     let (original, last, exits) = (flow.label("original"), last_turn(flow, prepared), Exits::of(selection));
+    // A sum over a short row loses a third if its loop lies across two cache lines. Copies inherit this.
+    let inner_loops = selection.body.blocks[1..].iter().filter(|block| block.is_loop());
+    inner_loops.for_each(|block| block.terminator().align_loop(32));
     // Only on the short path does a taken branch count.
     flow.goto_if(stays_scalar(flow, prepared, last), original).weigh_branch(99, 1);
 
@@ -48,9 +51,7 @@ pub fn emit(flow: &Flow, long: &Flow, prepared: &Prepared) -> Value {
     if !selection.model.exits.is_empty() {
         selection.body.latch.terminator().align_loop(64);
     }
-    let inner =
-        selection.body.blocks[1..].iter().copied().filter(|&block| block.successors().any(|next| next == block));
-    inner.chain(prepared.outer_latch).for_each(|latch| latch.terminator().align_loop(32));
+    prepared.outer_latch.into_iter().for_each(|latch| latch.terminator().align_loop(32));
     call
 }
 

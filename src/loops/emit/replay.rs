@@ -6,7 +6,7 @@ use crate::llvm::{Block, Branch, IntPredicate, Opcode, Value};
 use crate::loops::graph::{Assumption, Id, Test};
 use crate::loops::legality::Selection;
 use crate::loops::model::Induction;
-use crate::vector::{Flow, Pin, Var, seal};
+use crate::vector::{Flow, Op, Pin, Var, seal};
 use std::collections::{BTreeMap, HashMap};
 
 /// The state of the loop between replays.
@@ -163,7 +163,8 @@ impl<'e> Replay<'e> {
     /// Runs the last turn, which leaves the loop; or, past a limit, every turn until one does.
     pub fn last(&self, turn: Value) {
         let copy = self.copy(Kind::Last, turn);
-        if !self.selection.model.assumes(|traits| traits.test == Test::Count) {
+        // From a dead end, LLVM learns the counter.
+        if !(self.may_fold() || self.selection.model.assumes(|traits| traits.test == Test::Count)) {
             return self.flow.dead_end();
         }
         self.close(&copy);
@@ -205,8 +206,9 @@ impl<'e> Replay<'e> {
     /// If `phi` lags behind a stream, gives it the element that the turn before `turn` loaded.
     fn reload_lag(&self, phi: Value, turn: Value) {
         let (flow, Selection { graph, model, .. }) = (self.flow, self.selection);
-        let read = model.lags.iter().find(|lag| lag.phi == phi).and_then(|lag| model.read(lag.value));
-        let Some((read, counter)) = read.and_then(|read| Some((read, graph.as_counter(read.address)?))) else { return };
+        let Some(lag) = model.lags.iter().find(|lag| lag.phi == phi) else { return };
+        let read = model.read(lag.value).expect("a lag follows a load");
+        let counter = graph.as_counter(read.address).expect("that load is a stream");
         flow.when(flow.compare(IntPredicate::NE, turn, flow.number(0)), || {
             let bytes = flow.plus(flow.mul(turn, flow.number(counter.step)), counter.start.offset);
             flow.set(
@@ -216,13 +218,17 @@ impl<'e> Replay<'e> {
         });
     }
 
+    /// Whether a copy with a known counter may round otherwise: LLVM folds a fused product, `powi` or `log` its own way.
+    fn may_fold(&self) -> bool {
+        let is_exact = |call: Value| call.ty().is_float() && Op::of(call).is_some();
+        let is_inexact = |value: Value| value.is(Opcode::LLVMCall) && value.is_float_math() && !is_exact(value);
+        let mut instructions = self.selection.body.blocks.iter().flat_map(|block| block.instructions());
+        !self.selection.graph.loosely_rounded.is_empty() || instructions.any(is_inexact)
+    }
+
     fn copy(&self, kind: Kind, turn: Value) -> Copy {
         let (flow, originals) = (self.flow, &self.selection.body.blocks);
-        // With a constant counter, LLVM would fold what may then round otherwise: a fused product, `powi`, `log`.
-        let is_float_call = |value: Value| value.is(Opcode::LLVMCall) && value.is_float_math();
-        let may_fold = !self.selection.graph.loosely_rounded.is_empty()
-            || originals.iter().flat_map(|block| block.instructions()).any(is_float_call);
-        let turn = if may_fold { flow.launder(turn) } else { turn };
+        let turn = if self.may_fold() { flow.launder(turn) } else { turn };
         let entries: Vec<(Value, Value)> = originals[0].phis().map(|phi| (phi, self.entry_value(phi, turn))).collect();
         let (entry, blocks, tail) = (flow.block(), flow.copy(originals), flow.label("replayed"));
         let pairs =

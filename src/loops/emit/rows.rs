@@ -9,8 +9,9 @@
 
 use super::ahead::Ahead;
 use crate::llvm::{Opcode, Type, Value};
-use crate::loops::graph::{Id, Node, Piece, Row, Source};
-use crate::vector::{Op, Var, apply, balanced};
+use crate::loops::graph::{Affine, Id, Node, Piece, Row, Source, Step};
+use crate::vector::{Op, Var, apply, balanced, rounding};
+use std::iter;
 
 /// The magnitudes of all rows are added together, in this many chains. That bounds each, and needs few registers.
 const MAGNITUDE_CHAINS: usize = 2;
@@ -40,9 +41,7 @@ pub fn totals(ahead: &Ahead, row: &Row, operands: &[Id], at: Value) -> Totals {
     let mut starts = vec![Vec::new(); operands.len()];
     for piece in &row.pieces {
         if let Source::Elements { address, .. } = piece.source {
-            starts[address] = (0..lanes)
-                .map(|lane| in_iteration(ahead, operands[address], flow.plus(at, ahead.iteration_in(lane))))
-                .collect();
+            starts[address] = in_lanes(ahead, operands[address], at);
         }
     }
     let has_magnitude = term.is_float() && !row.is_natural(row.term());
@@ -68,6 +67,18 @@ pub fn totals(ahead: &Ahead, row: &Row, operands: &[Id], at: Value) -> Totals {
     }
     flow.place(done);
     Totals { estimate: flow.get(estimate), magnitude: has_magnitude.then(|| flow.get(magnitude)) }
+}
+
+/// The address `id` in each lane.
+fn in_lanes(ahead: &Ahead, id: Id, at: Value) -> Vec<Value> {
+    let flow = ahead.flow;
+    let in_lane = |lane: u32| in_iteration(ahead, id, flow.plus(at, ahead.iteration_in(lane)));
+    if ahead.descends || !matches!(ahead.graph.as_affine(id), Some(Affine { step: Step::Runtime(_), .. })) {
+        return (0..ahead.plan.lanes).map(in_lane).collect();
+    }
+    // LLVM would multiply for each.
+    let next = |&start: &Value| Some(flow.offset(start, ahead.start_and_step(id).1));
+    iter::successors(Some(in_lane(0)), next).take(ahead.plan.lanes as usize).collect()
 }
 
 /// The scalar value of `id` in one iteration.
@@ -206,6 +217,9 @@ impl Rows<'_> {
         let (flow, lanes, width) = (self.ahead.flow, self.ahead.plan.lanes, totals.len() as u32);
         // The row that each lane of the first vector belongs to. Those of the others follow at a fixed distance.
         let (mut rows, mut apart): (Vec<u32>, u32) = ((0..lanes).map(|lane| lane / width * width).collect(), 1);
+        let is_fenced = self.ahead.plan.target.family.adds_pairs_slowly && self.ty.scalar().is_float();
+        let apart_from_sum =
+            |side: Value| if is_fenced { apply(flow, rounding::FENCE, self.ty.scalar(), &[side]) } else { side };
         while totals.len() > 1 {
             let distance = (1..lanes).find(|&lane| rows[lane as usize] == rows[0]).expect("a row still has two lanes");
             // Shuffles are cheap only within 128 bits.
@@ -218,7 +232,8 @@ impl Rows<'_> {
             let side = |pair: &[Value], shift: u32| {
                 flow.shuffle(pair[0], pair[1], picked.iter().map(|lane| Some(lane + shift)))
             };
-            totals = totals.chunks(2).map(|pair| self.add(side(pair, 0), side(pair, distance))).collect();
+            totals =
+                totals.chunks(2).map(|pair| self.add(side(pair, 0), apart_from_sum(side(pair, distance)))).collect();
             rows = picked.iter().map(|&lane| rows[(lane % lanes) as usize] + lane / lanes * apart).collect();
             apart *= 2;
         }

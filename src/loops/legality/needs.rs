@@ -118,6 +118,14 @@ impl<'m> Availability<'m> {
                 Node::Affine(_) if graph.as_counter(id).is_some() && self.model.step(graph, id).is_none() => {
                     return Err(Refusal::Layout);
                 }
+                Node::Row(.., ref operands)
+                    if graph
+                        .cone(operands.iter().copied())
+                        .iter()
+                        .any(|&part| matches!(graph.node(part), Node::Row(..))) =>
+                {
+                    return Err(Refusal::Gather);
+                }
                 // Its addresses are followed one by one, so nothing that they are computed from may be left unread.
                 Node::Row(.., ref operands)
                     if graph.cone(operands.iter().copied()).iter().any(|&part| self.is_guarded(graph, part)) =>

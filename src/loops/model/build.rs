@@ -45,7 +45,7 @@ pub fn describe(unit: &Unit, subject: Loop) -> Option<Result<Described<'_>, Refu
 /// Takes out what is regular, so that the selection remains.
 fn refined(mut described: Described) -> Result<Described, Refusal> {
     let Described { graph, body, model, .. } = &mut described;
-    rows::assume_summed(graph, model)?;
+    rows::assume_summed(graph, model);
     rows::roll(graph, model);
     refine::assume_packed(graph, model);
     reloads::assume_mirrored(graph, model);
@@ -53,6 +53,7 @@ fn refined(mut described: Described) -> Result<Described, Refusal> {
     refine::assume_limits(graph, body, model);
     reloads::assume_lengths(graph, model);
     refine::assume_distinct(graph, model);
+    rows::are_all_summed(graph, model)?;
     if let Some(rolled) = graph.rows.is_empty().then(|| reroll::reroll(graph, model)).flatten() {
         *model = rolled;
     }

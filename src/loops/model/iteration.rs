@@ -155,6 +155,7 @@ impl Model {
         all.extend(self.fills.iter_mut().flat_map(|fill| [&mut fill.address, &mut fill.value]));
         all.extend(self.traps.iter_mut().flat_map(|trap| [&mut trap.operation, &mut trap.when]));
         all.extend(self.exits.iter_mut().map(|exit| &mut exit.when).chain(&mut self.effects));
+        all.extend(&mut self.summed_when);
         all.extend(
             (self.reads.iter_mut().chain(&mut self.writes))
                 .flat_map(|access| [&mut access.value, &mut access.address, &mut access.when, &mut access.surely]),

@@ -109,7 +109,7 @@ impl Lifter<'_, '_> {
     }
 
     fn lift_block(&mut self, block: Block, live: &FxHashSet<Value>) -> Result<(), Refusal> {
-        let is_inner = block != self.body.blocks[0] && block.successors().any(|next| next == block);
+        let is_inner = block != self.body.blocks[0] && block.is_loop();
         let edges = if block == self.body.blocks[0] { Vec::new() } else { self.paths.enter(self.graph, block)? };
         self.here = self.paths.condition(self.graph, None, block);
         if is_inner {
@@ -150,7 +150,7 @@ impl Lifter<'_, '_> {
         let count = self.graph.apply(Op::Add, word, &[last, one]);
         for Summed { result, start, row, inputs } in sums {
             if self.target.is_some_and(|own| own.family.unfuses_sums && Pin::of(result, &own) == Some(Pin::Fused)) {
-                self.refuse(Refusal::Rounding);
+                self.refuse(Refusal::Contraction);
             }
             let mut operands = vec![count];
             for input in inputs {
@@ -373,7 +373,7 @@ impl Lifter<'_, '_> {
             && rounding::awaits_link(self.graph.unit)
             && !self.graph.cone([operands[0], operands[1]]).into_iter().any(is_key)
         {
-            self.refuse(Refusal::Rounding);
+            self.refuse(Refusal::Contraction);
         }
         let result =
             self.graph.apply(if pin == Some(Pin::Fused) { rounding::FUSED } else { op }, instruction.ty(), &operands);

@@ -25,24 +25,23 @@ impl Graph<'_> {
     }
 }
 
-/// Takes every row to be summed in every iteration.
-pub fn assume_summed(graph: &mut Graph, model: &mut Model) -> Result<(), Refusal> {
-    for when in std::mem::take(&mut model.summed_when) {
-        let is_fixed = !graph.moves(when) && graph.states(when) == 0 && !model.loads(graph, when);
-        let when = graph.normalize(when)?;
-        if when == Graph::FALSE {
-            return Err(Refusal::ConditionalLoad);
-        }
-        for atom in graph.atoms([when]) {
-            let holds = graph.assume(&[when], &[atom.is(false)])[0] == Graph::FALSE;
-            if !is_fixed || !holds && graph.assume(&[when], &[atom.is(true)])[0] != Graph::FALSE {
-                return Err(Refusal::ConditionalLoad);
-            }
+/// Takes the conditions on invariants to hold without which some row is never summed.
+pub fn assume_summed(graph: &mut Graph, model: &mut Model) {
+    for atom in graph.atoms(model.summed_when.clone()) {
+        let is_fixed = !graph.moves(atom) && graph.states(atom) == 0 && !model.loads(graph, atom);
+        let mut stops = |holds: bool| graph.assume(&model.summed_when, &[atom.is(holds)]).contains(&Graph::FALSE);
+        let (holds, is_decisive) = (stops(false), stops(false) != stops(true));
+        if is_fixed && is_decisive {
             model.assumptions.push(Assumption::Given(atom.is(holds)));
             model.map(|all| graph.assume(all, &[atom.is(holds)]));
         }
     }
-    Ok(())
+}
+
+/// Whether all that is assumed by now makes every iteration sum its rows.
+pub fn are_all_summed(graph: &mut Graph, model: &mut Model) -> Result<(), Refusal> {
+    let always = std::mem::take(&mut model.summed_when).into_iter().fold(Graph::TRUE, |all, when| graph.and(all, when));
+    if graph.normalize(always)? == Graph::TRUE { Ok(()) } else { Err(Refusal::ConditionalLoad) }
 }
 
 /// One term of an unrolled sum: a value, or a product that is fused into the sum.
@@ -81,6 +80,10 @@ fn terms(graph: &Graph, root: Id) -> Vec<Term> {
 
 /// Replaces each sum that is too long or too loose for a record by a row.
 pub fn roll(graph: &mut Graph, model: &mut Model) {
+    // A replay loads what lags again, and so needs to know those loads.
+    if !model.lags.is_empty() {
+        return;
+    }
     let results: Vec<Id> = model.results().collect();
     let is_sum = |graph: &Graph, id: Id| {
         matches!(graph.applied(id), Some((Op::Add | Op::FAdd | Op::Intrinsic("llvm.fma" | "llvm.fmuladd", _), _)))
@@ -155,7 +158,7 @@ fn as_row(graph: &mut Graph, model: &Model, root: Id) -> Option<(Id, Vec<Id>)> {
             (step.unsigned_abs() as usize) < bytes
                 || own.len() <= RECORD_FIELDS && step.unsigned_abs() as usize <= RECORD_BYTES
         }
-        Step::Runtime(_) => false,
+        Step::Runtime(_) => 2 * bytes <= RECORD_BYTES,
     };
     let is_loose = graph.cone([root]).iter().any(|id| graph.loosely_rounded.contains(id));
     if own.len() < 2 || !ty.is_lane() || is_record && !is_loose {

@@ -1,4 +1,4 @@
-; Tidying the first loop folds `%last`, and with it the counter of the second, which has a disguise too.
+; Tidying the first loop folds `%last`, and with it the counter of the second, which must be respelled too.
 ; RUN: %argvec -mcpu=x86-64-v3 -passes=argvec,verify -pass-remarks=argvec -disable-output %s 2>&1 | FileCheck %s
 ; CHECK: loop rewritten: first minimum of i32 under a guard
 

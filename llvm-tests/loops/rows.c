@@ -1,0 +1,64 @@
+// Keys that are sums over rows, and near misses of them.
+// RUN: %remarks-x86 %s 2>&1 | FileCheck %s --implicit-check-not=rewritten:
+// RUN: %remarks-x86 -Rpass-analysis=argvec %s 2>&1 | FileCheck %s --check-prefix=PLAN
+// RUN: %remarks-arm %s 2>&1 | FileCheck %s --check-prefix=ARM
+
+#define SEARCH(start, steps, rest)                                                                                     \
+  float best = start; long at = -1;                                                                                    \
+  for (long k = 0; k < n; k++) { float sum = 0; steps; rest; }                                                         \
+  return at
+#define DOT for (int j = 0; j < dims; j++) sum += a[k * dims + j] * b[j]
+#define KEEP if (sum < best) best = sum, at = k
+
+// CHECK: :[[@LINE+5]]:{{.*}} loop rewritten: {{.*}} a sum over a row
+// PLAN: Estimate of row 0
+// PLAN: assumes Given
+// PLAN: Plan {{.*}} lanes: 8
+// ARM: :[[@LINE+1]]:{{.*}} not rewritten: later passes decide whether a product is fused
+long plain(const float *a, const float *b, long n, int dims) { SEARCH(1e30f, DOT, KEEP); }
+
+// CHECK: :[[@LINE+1]]:{{.*}} loop rewritten: {{.*}} a sum over a row
+long unrolled(const float *a, const float *b, long n) { enum { dims = 12 }; SEARCH(1e30f, DOT, KEEP); }
+
+// CHECK: :[[@LINE+2]]:{{.*}} loop rewritten: {{.*}} a sum over a row
+long walks(const float *a, const float *b, long n, int dims) {
+  SEARCH(1e30f, for (int j = 0; j < dims; j++) sum += *a++ * b[j], KEEP);
+}
+
+// A row that the original skips may not be there.
+// CHECK: :[[@LINE+1]]:{{.*}} not rewritten: the key is loaded only under a condition
+long guarded(const float *a, const float *b, long n, int dims, const char *live) { SEARCH(1e30f, if (!live[k]) continue; DOT, KEEP); }
+
+// CHECK: :[[@LINE+1]]:{{.*}} not rewritten: the key is loaded only under a condition
+long exits(const float *a, const float *b, long n, int dims) { SEARCH(1e30f, DOT, KEEP; if (sum < 0) break); }
+
+// No bound gives the bits of every sum.
+// CHECK: :[[@LINE+1]]:{{.*}} not rewritten:
+long stores(const float *a, const float *b, long n, int dims, float *restrict all) { SEARCH(1e30f, DOT, all[k] = sum; KEEP); }
+
+// The square of an interval is not between the squares of its ends.
+// CHECK: :[[@LINE+1]]:{{.*}} not rewritten:
+long squared(const float *a, const float *b, long n, int dims) { SEARCH(1e30f, DOT, sum *= sum; KEEP); }
+
+long hashed(const int *a, const int *table, long n, int dims) {
+  int best = 1 << 30; long at = -1;
+  // CHECK: :[[@LINE+1]]:{{.*}} not rewritten: the key is loaded through a computed address
+  for (long k = 0; k < n; k++) {
+    int hash = 0, sum = 0;
+    for (int j = 0; j < dims; j++) hash += a[k * dims + j];
+    for (int j = 0; j < dims; j++) sum += table[(hash & 15) * (long)dims + j];
+    KEEP;
+  }
+  return at;
+}
+
+long bytes(const unsigned char *a, const unsigned char *b, long n) {
+  int best = 1 << 30; long at = -1;
+  // CHECK: :[[@LINE+1]]:{{.*}} not rewritten: its rows have one element, or are so long
+  for (long k = 0; k < n; k++) {
+    int sum = 0;
+    for (int j = 0; j < 256; j++) sum += __builtin_abs(a[k * 256 + j] - b[j]);
+    KEEP;
+  }
+  return at;
+}
