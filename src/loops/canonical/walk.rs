@@ -13,9 +13,8 @@ pub struct Walk {
     /// The blocks in front of the loop and at its end.
     entry: Block,
     latch: Block,
-    /// The last iteration of the inner loop, and the step in each.
-    last: Scev,
-    step: i64,
+    /// How far the inner loop advances it.
+    distance: Scev,
     /// The condition under which the inner loop runs, and the truth that it needs.
     guard: Option<(Value, bool)>,
 }
@@ -43,26 +42,35 @@ impl Walk {
             _ => (next, None),
         };
         let advanced = if let [(closed, _)] = edges(advanced)[..] { closed } else { advanced };
-        let (start, step) = unit.start_and_step(unit.scev(advanced).filter(|_| inner.defines(advanced))?, inner)?;
-        let (step, last) = (step.constant()?, unit.exit_count(inner, block)?);
-        let is_fixed = unit.is_invariant(last, subject) && unit.is_expandable(last) && last.ty().bits() <= 64;
-        let is_walk = start == unit.plus(unit.scev(phi)?, step) && phi.ty().bits() <= 64;
-        (is_fixed && is_walk && entry.is_plain()).then_some(Self { phi, next, entry, latch, last, step, guard })
+        let (own, mut end) = (unit.scev(phi)?, unit.scev(advanced)?);
+        if inner.defines(advanced) {
+            end = unit.value_at_exit(end, inner, block)?;
+        }
+        let distance = unit.combine(Opcode::LLVMSub, phi.ty(), &[end, own])?;
+        let is_fixed = unit.is_invariant(distance, subject) && unit.is_expandable(distance) && entry.is_plain();
+        let is_hidden = unit.start_and_step(own, subject).is_none() && distance.constant() != Some(0);
+        (is_fixed && is_hidden && (phi.ty().is_pointer() || phi.ty().is_int())).then_some(Self {
+            phi,
+            next,
+            entry,
+            latch,
+            distance,
+            guard,
+        })
     }
 
     /// Has the outer loop advance it.
     pub fn respell(&self, unit: &Unit) {
         let ahead = Builder::before(self.entry.terminator(), None);
-        let last = ahead.resize(unit.expand(self.last, self.entry.terminator()), ahead.word);
-        let distance = ahead.mul(ahead.add(last, ahead.number(1)), ahead.number(self.step));
+        let distance = unit.expand(self.distance, self.entry.terminator());
         let distance = self.guard.map_or(distance, |(condition, runs)| {
-            let (yes, no) = if runs { (distance, ahead.number(0)) } else { (ahead.number(0), distance) };
+            let (yes, no) = if runs { (distance, distance.ty().zero()) } else { (distance.ty().zero(), distance) };
             ahead.select(condition, yes, no)
         });
-        let (builder, ty) = (Builder::before(self.latch.terminator(), self.next.location()), self.phi.ty());
-        let next = match ty.is_pointer() {
+        let builder = Builder::before(self.latch.terminator(), self.next.location());
+        let next = match self.phi.ty().is_pointer() {
             true => builder.offset(self.phi, distance),
-            false => builder.add(self.phi, ahead.resize(distance, ty)),
+            false => builder.add(self.phi, distance),
         };
         self.phi.replace_operand(self.next, next);
         unit.delete_if_unused([self.next]);
