@@ -59,7 +59,7 @@ pub fn emit(flow: &Flow, long: &Flow, prepared: &Prepared) -> Value {
 fn stays_scalar(flow: &Flow, Prepared { selection, plan, failures, expanded, .. }: &Prepared, last: Value) -> Value {
     let hide = |value: Value| if value.constant_bits().is_some() { value } else { flow.launder(value) };
     let (last, turns) = (hide(last), |count: u32| flow.number(count.div_ceil(selection.model.unroll).into()));
-    let mut is_short = flow.below(last, turns(plan.pairs().next().unwrap_or(plan.threshold)));
+    let mut is_short = flow.below(last, turns(plan.paired_from.unwrap_or(plan.threshold)));
     if let Some(paired) = plan.longest_paired().filter(|&paired| paired + 1 < plan.threshold) {
         is_short = flow.or(is_short, flow.fewer(turns(paired + 1), last, plan.threshold - paired - 1));
     }

@@ -124,7 +124,9 @@ impl<'e> Replay<'e> {
     /// Runs the first `count` iterations, unless one exits.
     pub fn peel(&self, count: u32) {
         let turns = self.flow.number((count / self.selection.model.unroll).into());
-        self.stretch(self.flow.number(0), turns).flag_loop("llvm.loop.unroll.disable");
+        let back_edge = self.stretch(self.flow.number(0), turns);
+        back_edge.flag_loop("llvm.loop.unroll.disable");
+        back_edge.align_loop(64);
     }
 
     /// Runs the turns `from..to`, at least one and not the last, unless one exits. Returns the back edge.
@@ -150,6 +152,7 @@ impl<'e> Replay<'e> {
                 flow.set(witness, copy.of(load).operand(0));
             }
         }
+        self.expect_updates(&copy);
         flow.move_to_end(copy.tail);
         self.close(&copy);
         flow.set(turn, flow.plus(flow.get(turn), 1));
@@ -158,6 +161,22 @@ impl<'e> Replay<'e> {
         seal(back_edge);
         self.save_state(&copy, |_| true);
         back_edge
+    }
+
+    /// A long stretch runs because updates are dense, so an update that stores is laid out in line.
+    fn expect_updates(&self, copy: &Copy) {
+        let body = &self.selection.body;
+        for &block in &body.blocks {
+            let Branch::If { condition, yes, no } = block.branch() else { continue };
+            let is_update = |own: Block, other: Block| {
+                own.successors().eq([other]) && own.instructions().any(|value| value.is(Opcode::LLVMStore))
+            };
+            let tests_state = condition.opcode().is_some() && condition.operands().any(|it| body.carried.contains(&it));
+            if tests_state && is_update(yes, no) != is_update(no, yes) {
+                let weights = if is_update(yes, no) { (3, 1) } else { (1, 3) };
+                copy.of(block.terminator()).weigh_branch(weights.0, weights.1);
+            }
+        }
     }
 
     /// Runs the last turn, which leaves the loop; or, past a limit, every turn until one does.

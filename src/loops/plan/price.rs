@@ -61,6 +61,11 @@ pub fn narrowest_pair(shape: Shape) -> u32 {
     if shape.is_cumbersome || shape.rereads { 4 } else { 8 }
 }
 
+/// The fewest iterations on which a pair also pays for the call.
+pub fn pairs_pay_from(shape: Shape) -> u32 {
+    narrowest_pair(shape) * if shape.rereads { 2 } else { 3 } / 2
+}
+
 /// The most lanes in a pair of vectors that is a whole run, or 0.
 pub fn widest_pair(shape: Shape, target: Target, lanes: u32) -> u32 {
     let has_min = shape.is_float || target.has_min(shape.widest_bits.next_power_of_two());

@@ -1,6 +1,6 @@
 //! Chooses widths, block sizes and thresholds from a loop's shape and the target. Touches no IR.
 
-use super::price::{LOOP_COST, block_vectors, break_even, narrowest_pair, widest_pair};
+use super::price::{LOOP_COST, block_vectors, break_even, narrowest_pair, pairs_pay_from, widest_pair};
 use super::shape::Shape;
 use crate::vector::{Order, PAGE, Refusal, Target};
 use std::iter;
@@ -62,6 +62,8 @@ pub struct Plan {
     pub first: u32,
     /// How guards are looked at.
     pub guard_walk: GuardWalk,
+    /// The fewest iterations that are left to a pair.
+    pub paired_from: Option<u32>,
     /// Iterations that are replayed before the first vector, since updates are dense at the start.
     pub warm_up: u32,
     /// Skipping fewer iterations than this does not pay for a fallback.
@@ -189,6 +191,7 @@ impl Plan {
             warm_up,
             narrowest_pair: narrowest_pair(shape),
             widest_pair,
+            paired_from: (narrowest_pair(shape) <= widest_pair).then(|| pairs_pay_from(shape)),
             dense: if shape.has_rows { ROW_WARM_UP } else { (12 * shape.operations).clamp(32, 128) },
             aligns: ends_anywhere,
         })
@@ -235,6 +238,10 @@ impl Plan {
 
     /// The numbers of iterations at which the code takes another path.
     pub fn boundaries(&self) -> Vec<u64> {
-        self.pairs().chain([self.threshold, self.block, self.blocks_from, self.window]).map(u64::from).collect()
+        self.pairs()
+            .chain(self.paired_from)
+            .chain([self.threshold, self.block, self.blocks_from, self.window])
+            .map(u64::from)
+            .collect()
     }
 }
