@@ -29,8 +29,8 @@ pub fn emit(flow: &Flow, long: &Flow, prepared: &Prepared) -> Value {
     // A sum over a short row loses a third if its loop lies across two cache lines. Copies inherit this.
     let inner_loops = selection.body.blocks[1..].iter().filter(|block| block.is_loop());
     inner_loops.for_each(|block| block.terminator().align_loop(32));
-    // Only on the short path does a taken branch count.
-    flow.goto_if(stays_scalar(flow, prepared, last), original).weigh_branch(99, 1);
+    // Only on the short path does a taken branch count. Peeled turns must not look too cold to align.
+    flow.goto_if(stays_scalar(flow, prepared, last), original).weigh_branch(if plan.peeled == 0 { 99 } else { 9 }, 1);
 
     let mut state: Vec<Value> = selection.body.carried.iter().filter_map(|phi| phi.incoming_from(*preheader)).collect();
     if plan.peeled != 0 {
@@ -47,9 +47,12 @@ pub fn emit(flow: &Flow, long: &Flow, prepared: &Prepared) -> Value {
     header.replace_phi_block(*preheader, original);
     selection.body.latch.terminator().flag_loop(REWRITTEN);
     // The test moves the original, and a small loop that comes to lie across two cache lines loses up to a third. A
-    // loop that LLVM unrolls hardly does, and its remainder would pay for the padding.
+    // loop that LLVM unrolls hardly does, and its remainder would pay for the padding. It seldom unrolls one that has
+    // only pointers to count by.
     if !selection.model.exits.is_empty() {
         selection.body.latch.terminator().align_loop(64);
+    } else if selection.body.inductions.iter().all(|own| own.phi.ty().is_pointer()) {
+        selection.body.latch.terminator().align_loop(32);
     }
     prepared.outer_latch.into_iter().for_each(|latch| latch.terminator().align_loop(32));
     call
