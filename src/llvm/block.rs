@@ -104,5 +104,6 @@ bridge! {
     fn next_instruction(previous: Value) -> Option<Value> = LLVMGetNextInstruction if previous.block().is_some();
     fn successor_count(terminator: Value) -> u32 = LLVMGetNumSuccessors;
     fn successor(terminator: Value, index: u32) -> Block = LLVMGetSuccessor if index < successor_count(terminator);
-    fn set_successor(terminator: Value, index: u32, target: Block) = LLVMSetSuccessor if index < successor_count(terminator);
+    fn set_successor(terminator: Value, index: u32, target: Block) = LLVMSetSuccessor
+        if index < successor_count(terminator);
 }

@@ -51,7 +51,8 @@ impl Builder {
         /// Bitwise complement.
         pub fn not(self: &Builder, value: Value) -> Value = LLVMBuildNot[c""] if value.ty().scalar().is_int();
         /// Float negation.
-        pub fn negate_float(self: &Builder, value: Value) -> Value = LLVMBuildFNeg[c""] if value.ty().scalar().is_float();
+        pub fn negate_float(self: &Builder, value: Value) -> Value = LLVMBuildFNeg[c""]
+            if value.ty().scalar().is_float();
         /// `condition ? yes : no`.
         pub fn select(self: &Builder, condition: Value, yes: Value, no: Value) -> Value = LLVMBuildSelect[c""]
             if condition.ty().scalar().is_bool() && yes.ty() == no.ty();
@@ -75,19 +76,22 @@ impl Builder {
         /// A value that stands for another, and that no simplification removes.
         pub fn placeholder(self: &Builder, ty: Type) -> Value = ArgvecBuildPlaceholder;
         /// One field of a struct.
-        pub fn unpack(self: &Builder, all: Value, index: u32) -> Value = LLVMBuildExtractValue[c""] if index < all.ty().field_count();
+        pub fn unpack(self: &Builder, all: Value, index: u32) -> Value = LLVMBuildExtractValue[c""]
+            if index < all.ty().field_count();
         /// A phi without edges.
         pub fn phi(self: &Builder, ty: Type) -> Value = LLVMBuildPhi[c""];
         /// Ends the block with a jump.
         pub fn jump(self: &Builder, target: Block) -> Value = LLVMBuildBr;
         /// Ends the block with a conditional branch.
-        pub fn branch(self: &Builder, condition: Value, yes: Block, no: Block) -> Value = LLVMBuildCondBr if condition.ty().is_bool();
+        pub fn branch(self: &Builder, condition: Value, yes: Block, no: Block) -> Value = LLVMBuildCondBr
+            if condition.ty().is_bool();
         /// Ends the block by returning `value`.
         pub fn ret(self: &Builder, value: Value) -> Value = LLVMBuildRet;
         /// Ends a block that is never reached.
         pub fn unreachable(self: &Builder) -> Value = LLVMBuildUnreachable;
         fn create(context_of: Type) -> LLVMBuilderRef = ArgvecCreateBuilder;
-        fn place_before(self: &Builder, instruction: Value) = LLVMPositionBuilderBefore if instruction.block().is_some();
+        fn place_before(self: &Builder, instruction: Value) = LLVMPositionBuilderBefore
+            if instruction.block().is_some();
         fn place_at_end(self: &Builder, block: Block) = LLVMPositionBuilderAtEnd;
         fn set_location(self: &Builder, location: Option<Location>) = LLVMSetCurrentDebugLocation2;
         fn icmp(self: &Builder, predicate: LLVMIntPredicate, left: Value, right: Value) -> Value = LLVMBuildICmp[c""]
@@ -99,7 +103,8 @@ impl Builder {
         fn with_field(self: &Builder, all: Value, field: Value, index: u32) -> Value = LLVMBuildInsertValue[c""];
         fn with_lane(self: &Builder, vector: Value, scalar: Value, lane: Value) -> Value = LLVMBuildInsertElement[c""]
             if vector.ty().lanes().is_some() && vector.ty().scalar() == scalar.ty();
-        fn lane_of(self: &Builder, vector: Value, lane: Value) -> Value = LLVMBuildExtractElement[c""] if vector.ty().lanes().is_some();
+        fn lane_of(self: &Builder, vector: Value, lane: Value) -> Value = LLVMBuildExtractElement[c""]
+            if vector.ty().lanes().is_some();
         fn shuffled(self: &Builder, first: Value, second: Value, mask: Value) -> Value = LLVMBuildShuffleVector[c""]
             if first.ty().lanes().is_some() && first.ty() == second.ty();
     }

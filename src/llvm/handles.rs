@@ -1,4 +1,5 @@
-//! Pointers into the host's module and its analyses. They own nothing and are not `Send`, which keeps them in their step.
+//! Pointers into the host's module and its analyses. They own nothing and are not `Send`, which keeps them in their
+//! step.
 
 use super::ffi::{Argument, Returned};
 use inkwell::llvm_sys::prelude::{LLVMBasicBlockRef, LLVMMetadataRef, LLVMTypeRef, LLVMValueRef};

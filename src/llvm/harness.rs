@@ -199,7 +199,8 @@ impl Symbol {
         /// Sets or removes a global's initializer.
         pub fn set_initializer(self: Symbol, value: Option<Value>) = LLVMSetInitializer if !self.is_function();
         /// Calls this function in front of an instruction, with the convention that it expects.
-        pub fn call_before(self: Symbol, instruction: Value, arguments: &[Value]) -> Value = ArgvecCall if instruction.block().is_some();
+        pub fn call_before(self: Symbol, instruction: Value, arguments: &[Value]) -> Value = ArgvecCall
+            if instruction.block().is_some();
     }
 
     /// `value`, if it is a function or a global.
@@ -407,7 +408,8 @@ pub fn promises_clear_bits(instruction: Value) -> bool {
     }
 }
 
-/// Whether an instruction's fast-math flags, or its function's attributes, rule out NaNs, infinities and the sign of zero.
+/// Whether an instruction's fast-math flags, or its function's attributes, rule out NaNs, infinities and the sign of
+/// zero.
 pub fn excluded_floats(instruction: Value) -> [bool; 3] {
     // SAFETY: the flags are read only from an instruction that can have them.
     let flags =

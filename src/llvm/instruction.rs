@@ -91,12 +91,14 @@ impl Value {
         fn raw_int_predicate(self: Value) -> LLVMIntPredicate = LLVMGetICmpPredicate if self.is(LLVMICmp);
         fn raw_float_predicate(self: Value) -> LLVMRealPredicate = LLVMGetFCmpPredicate if self.is(LLVMFCmp);
         fn intrinsic_name(self: Value) -> Cow<'static, str> = ArgvecIntrinsicName;
-        fn offset_terms(self: Value) -> Vec<Value> = ArgvecGepOffset if self.is(LLVMGetElementPtr) && self.block().is_some();
+        fn offset_terms(self: Value) -> Vec<Value> = ArgvecGepOffset
+            if self.is(LLVMGetElementPtr) && self.block().is_some();
         fn folded(self: Value, operands: &[Value]) -> Option<Value> = ArgvecFoldWith
             if self.block().is_some() && self.operands().map(Value::ty).eq(operands.iter().map(|operand| operand.ty()));
         fn mask_length(self: Value) -> u32 = LLVMGetNumMaskElements if self.is(LLVMShuffleVector);
         fn mask_lane(self: Value, lane: u32) -> i32 = LLVMGetMaskValue;
-        fn fork(self: Value, condition: Value) -> Vec<Value> = ArgvecFork if self.block().is_some() && condition.ty().is_bool();
+        fn fork(self: Value, condition: Value) -> Vec<Value> = ArgvecFork
+            if self.block().is_some() && condition.ty().is_bool();
     }
 
     fn is_instruction(self) -> bool {

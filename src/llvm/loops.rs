@@ -57,7 +57,8 @@ impl Loop {
 
 impl Value {
     bridge! {
-        fn add_loop_property(self: Value, name: &str, value: Option<Value>) = ArgvecAddLoopProperty if self.block().is_some();
+        fn add_loop_property(self: Value, name: &str, value: Option<Value>) = ArgvecAddLoopProperty
+            if self.block().is_some();
     }
 
     /// Adds a property without a value to the loop that this branch closes.

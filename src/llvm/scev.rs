@@ -80,7 +80,8 @@ impl Unit {
         pub fn expand_failure(self: &Unit, predicate: Predicate, before: Value) -> Value = ArgvecPredicateExpand
             if before.block().is_some();
         fn affine(self: &Unit, scev: Scev, subject: Loop, step: &mut Scev) -> Option<Scev> = ArgvecScevAffine;
-        fn affine_if(self: &Unit, scev: Scev, subject: Loop, result: &mut Scev) -> Vec<Predicate> = ArgvecScevAssumeAffine;
+        fn affine_if(self: &Unit, scev: Scev, subject: Loop, result: &mut Scev) -> Vec<Predicate>
+            = ArgvecScevAssumeAffine;
         fn last_if(self: &Unit, subject: Loop, result: &mut Scev) -> Vec<Predicate> = ArgvecAssumeBackEdges;
         fn most_trips(self: &Unit, subject: Loop) -> u32 = ArgvecConstantMaxTrips;
         fn maximum(self: &Unit, scev: Scev) -> u64 = ArgvecScevMaximum;

@@ -8,7 +8,8 @@ use std::fmt;
 impl Type {
     bridge! {
         /// A vector of this scalar type.
-        pub fn vector(self: Type, lanes: u32) -> Type = LLVMVectorType if lanes > 0 && self.bits() > 0 && self.lanes().is_none();
+        pub fn vector(self: Type, lanes: u32) -> Type = LLVMVectorType
+            if lanes > 0 && self.bits() > 0 && self.lanes().is_none();
         /// The integer type of `bits` in this type's context.
         pub fn int(self: Type, bits: u32) -> Type = ArgvecIntType if bits > 0;
         /// The pointer type in this type's context.

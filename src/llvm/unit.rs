@@ -66,7 +66,8 @@ impl Unit {
         /// Whether the user has asked for remarks of the kind [`Remark::Analysis`].
         pub fn wants_analysis(self: &Unit) -> bool = ArgvecWantsAnalysis;
         /// Tells the host something about the code at `block`.
-        pub fn remark(self: &Unit, kind: Remark, location: Option<Location>, block: Block, message: &str) = ArgvecRemark;
+        pub fn remark(self: &Unit, kind: Remark, location: Option<Location>, block: Block, message: &str)
+            = ArgvecRemark;
         fn stripped(self: &Unit, pointer: Value, bytes: &mut i64) -> Value = ArgvecStripOffset;
         fn entry(self: &Unit) -> Block = ArgvecUnitEntry;
     }

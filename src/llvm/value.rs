@@ -17,7 +17,8 @@ impl Value {
         /// The object that a pointer points into, as far as offsets and phis tell.
         pub fn underlying_object(self: Value) -> Value = ArgvecObjectOf;
         /// Makes every user use `value` instead.
-        pub fn replace_with(self: Value, value: Value) = LLVMReplaceAllUsesWith if self != value && self.ty() == value.ty();
+        pub fn replace_with(self: Value, value: Value) = LLVMReplaceAllUsesWith
+            if self != value && self.ty() == value.ty();
         /// A constant vector.
         pub fn vector(lanes: &[Value]) -> Value = ArgvecConstantVector if are_constants(lanes);
         /// Whether a function has an attribute such as `optsize`.
@@ -25,7 +26,8 @@ impl Value {
         /// Gives a function an attribute such as `noinline`.
         pub fn add_attribute(self: Value, name: &str) = ArgvecAddAttribute if self.is_function();
         /// Sets a function's string attribute.
-        pub fn set_string_attribute(self: Value, name: &str, value: &str) = ArgvecSetStringAttribute if self.is_function();
+        pub fn set_string_attribute(self: Value, name: &str, value: &str) = ArgvecSetStringAttribute
+            if self.is_function();
         fn string_value(self: Value, name: &str) -> String = ArgvecStringAttribute if self.is_function();
         fn as_function(self: Value) -> Option<Value> = LLVMIsAFunction;
         fn as_instruction(self: Value) -> Option<Value> = LLVMIsAInstruction;

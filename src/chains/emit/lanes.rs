@@ -75,7 +75,8 @@ pub fn vector(builder: &Builder, target: &Target, tree: &Tree, piece: &Range<usi
         |node| match node {
             Node::Same(value) => builder.splat(narrow(value), lanes),
             Node::Constants(values) => Value::vector(&values[piece.clone()].iter().map(narrow).collect::<Vec<_>>()),
-            // The back end would turn storing some loaded lanes back into a masked store, which is slow on AMD's processors.
+            // The back end would turn storing some loaded lanes back into a masked store, which is slow on AMD's
+            // processors.
             Node::Loads(loads) if selects => builder.freeze(gather(builder, target, &loads[piece.clone()])),
             Node::Loads(loads) => gather(builder, target, &loads[piece.clone()]),
             Node::Gather(values) => {

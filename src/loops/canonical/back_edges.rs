@@ -87,7 +87,8 @@ impl Inner {
     }
 }
 
-/// Whether `value` lies right behind an exit that tests `phi`, and equals it there. The test shows that it is no poison.
+/// Whether `value` lies right behind an exit that tests `phi`, and equals it there. The test shows that it is no
+/// poison.
 fn is_exit_value(unit: &Unit, subject: Loop, blocks: &[Block], value: Value, phi: Value) -> bool {
     let exit = value.block().filter(|&block| !subject.contains(block) && !value.is(Opcode::LLVMPHI));
     let exiting = exit.and_then(Block::only_predecessor).filter(|block| blocks.contains(block));

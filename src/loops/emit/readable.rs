@@ -16,7 +16,8 @@ use crate::vector::{PAGE, TAG_GRANULE, Tie};
 /// The most bytes that one probe looks at, so that little is lost if the run ends early.
 const MOST_PROBED: u32 = 2048;
 
-/// The address of `stream` in iteration `at`, mirrored if it falls, so that it rises and names the element's first byte.
+/// The address of `stream` in iteration `at`, mirrored if it falls, so that it rises and names the element's first
+/// byte.
 fn rising_address(ahead: &Ahead, stream: &Stream, at: Value) -> Value {
     let flow = ahead.flow;
     let address = flow.freeze(flow.resize(ahead.counter(stream.address, at), flow.word));

@@ -237,7 +237,8 @@ impl<'e> Replay<'e> {
         });
     }
 
-    /// Whether a copy with a known counter may round otherwise: LLVM folds a fused product, `powi` or `log` its own way.
+    /// Whether a copy with a known counter may round otherwise: LLVM folds a fused product, `powi` or `log` its own
+    /// way.
     fn may_fold(&self) -> bool {
         let is_exact = |call: Value| call.ty().is_float() && Op::of(call).is_some();
         let is_inexact = |value: Value| value.is(Opcode::LLVMCall) && value.is_float_math() && !is_exact(value);

@@ -103,7 +103,8 @@ fn define_state(ahead: &mut Ahead, replay: &Replay) {
     for &Carried { phi, value } in
         ahead.selection.model.phis.iter().filter(|carried| ahead.selection.nodes.contains(&carried.value))
     {
-        // LLVM would push the freeze into the stretch, and pair up floats there that it sees broadcast. Both are slower.
+        // LLVM would push the freeze into the stretch, and pair up floats there that it sees broadcast. Both are
+        // slower.
         let state = flow.get(replay.state(phi));
         ahead.define(value, if phi.ty().is_float() { flow.launder_in(state, register) } else { flow.launder(state) });
     }

@@ -1,8 +1,8 @@
 //! Values that travel between memory and the loop's variables in ways that hide a plain stream.
 //!
-//! Most are invariants that the loop loads again and again: a base, a stride or a length behind a pointer, which LLVM could
-//! not hoist because a guard is in front of the load or a store may change it. The rewritten loop loads each once a
-//! window, and tests that no store overlaps it.
+//! Most are invariants that the loop loads again and again: a base, a stride or a length behind a pointer, which LLVM
+//! could not hoist because a guard is in front of the load or a store may change it. The rewritten loop loads each once
+//! a window, and tests that no store overlaps it.
 
 use super::iteration::{Carried, Home, Model, Reference};
 use super::refine::as_loaded_bound;

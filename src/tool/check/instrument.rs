@@ -1,6 +1,7 @@
 //! Makes code safe to run on made-up arguments, and makes the original report what it does.
 //!
-//! Nothing here splits a block or gives a product of floats a second use, so the back end rounds as it would have without it.
+//! Nothing here splits a block or gives a product of floats a second use, so the back end rounds as it would have
+//! without it.
 
 use super::access::{self, Access};
 use super::protocol::End;

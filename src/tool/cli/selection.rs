@@ -11,7 +11,8 @@ pub struct Selection {
     /// Only this function, by its symbol or its name in the source; may be repeated
     #[arg(long, value_name = "NAME")]
     function: Vec<String>,
-    /// What the function's parameters are, where the guess is wrong: _, len, any, end, null, 7, 1..4, f32[], mask8[], index32[]
+    /// What the function's parameters are, where the guess is wrong: _, len, any, end, null, 7, 1..4, f32[], mask8[],
+    /// index32[]
     #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, requires = "function")]
     args: Vec<Hint>,
     /// Decides the generated inputs
