@@ -49,13 +49,11 @@ pub fn totals(ahead: &Ahead, row: &Row, operands: &[Id], at: Value) -> Totals {
     let count = ahead.scalars[&operands[0]];
     let (estimate, magnitude, done) =
         (flow.var("estimate", rows.ty.zero()), flow.var("magnitude", rows.ty.zero()), flow.label("summed"));
-    let widths = (1..=lanes.ilog2()).rev().map(|log| 1u32 << log);
-    let known = count.constant_bits();
-    for width in widths.filter(|&width| known.is_none_or(|count| count >= width.into())).take(if known.is_some() {
-        1
-    } else {
-        8
-    }) {
+    let mut widths: Vec<u32> = (1..=lanes.ilog2()).rev().map(|log| 1 << log).collect();
+    if let Some(known) = count.constant_bits() {
+        widths = vec![lanes.min(1 << known.ilog2())];
+    }
+    for width in widths {
         let fills =
             if width == 2 { flow.word.int(1).constant(1) } else { flow.below(flow.number((width - 1).into()), count) };
         flow.when(fills, || {
