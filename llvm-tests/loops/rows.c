@@ -40,6 +40,14 @@ long stores(const float *a, const float *b, long n, int dims, float *restrict al
 // CHECK: :[[@LINE+1]]:{{.*}} not rewritten:
 long squared(const float *a, const float *b, long n, int dims) { SEARCH(1e30f, DOT, sum *= sum; KEEP); }
 
+// LLVM may reorder this sum, and then vectorizes it well.
+long reordered(const float *a, const float *b, long n) {
+#pragma clang fp reassociate(on)
+  enum { dims = 500 };
+  // CHECK: :[[@LINE+1]]:{{.*}} not rewritten: its rows have one element, or are so long
+  SEARCH(1e30f, DOT, KEEP);
+}
+
 long hashed(const int *a, const int *table, long n, int dims) {
   int best = 1 << 30; long at = -1;
   // CHECK: :[[@LINE+1]]:{{.*}} not rewritten: the key is loaded through a computed address

@@ -44,6 +44,8 @@ pub struct Piece {
 pub struct Row {
     /// Operands come before their users, and the last is the term.
     pub pieces: Vec<Piece>,
+    /// Whether flags let LLVM reorder the float sum of an inner loop, and so vectorize it.
+    pub may_reorder: bool,
 }
 
 impl Row {

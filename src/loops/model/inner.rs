@@ -48,6 +48,7 @@ pub fn sums(unit: &Unit, inner: Loop, target: Option<Target>) -> Option<(Scev, V
         let mut term =
             Term { unit, inner, target, row: Row::default(), inputs: Vec::new(), known: FxHashMap::default() };
         term.added(phi, result)?;
+        term.row.may_reorder = result.fast_math().reassociates;
         Some(Summed { result, start, row: term.row, inputs: term.inputs })
     };
     Some((unit.exit_count(inner, block)?, results.map(sum).collect::<Option<_>>()?))

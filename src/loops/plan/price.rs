@@ -80,6 +80,7 @@ pub fn longest_row(row: &Row) -> u64 {
     let sum = row.pieces[row.term()].ty;
     let elements = row.pieces.iter().filter(|piece| matches!(piece.source, Source::Elements { .. }));
     match elements.map(|piece| piece.ty.bits()).min() {
+        _ if row.may_reorder => 31,
         _ if sum.is_float() => LONGEST_ROW,
         Some(8) => 15,
         Some(16) => 31,
