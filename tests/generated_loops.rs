@@ -4,6 +4,7 @@
 //! the seeds: `ARGVEC_SEEDS=0..400 cargo test --release --test generated_loops x86 -- --nocapture`.
 
 mod loop_generator;
+mod tools;
 
 use argvec::llvm::harness::{self, Symbol, Visibility, Whole};
 use argvec::pass::Verdict;
@@ -118,11 +119,7 @@ fn check_seed(seed: u64, triple: &str, cpus: &[&str], tally: &Mutex<Tally>) -> V
 }
 
 fn check_seeds(usual: Range<u64>, triple: &str, cpus: &[&str]) {
-    let chosen = std::env::var("ARGVEC_SEEDS").ok().map(|range| {
-        let (first, end) = range.split_once("..").expect("ARGVEC_SEEDS is FIRST..END");
-        first.parse().unwrap()..end.parse().unwrap()
-    });
-    let (seeds, tally) = (Mutex::new(chosen.unwrap_or(usual)), Mutex::default());
+    let (seeds, tally) = (Mutex::new(tools::seeds(usual)), Mutex::default());
     let work = || -> Vec<String> {
         let seeds = std::iter::from_fn(|| seeds.lock().unwrap().next());
         seeds.flat_map(|seed| check_seed(seed, triple, cpus, &tally)).collect()

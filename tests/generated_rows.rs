@@ -7,7 +7,7 @@ mod tools;
 
 use fastrand::Rng;
 use std::ops::Range;
-use tools::Shell;
+use tools::{Shell, seeds};
 
 const NESTS_A_SEED: usize = 25;
 const PLUGIN: &str = r#"-fpass-plugin="$(argvec plugin-path)" -Rpass=argvec"#;
@@ -130,11 +130,6 @@ fn module((functions, table): (String, String)) -> String {
     format!(
         "{functions}const struct {{ void *search; int bytes, is_float, dims, padding, slides; }} TABLE[] = {{{table} {{0}}}};"
     )
-}
-
-fn seeds(default: Range<u64>) -> Range<u64> {
-    let parse = |text: String| text.split_once("..").map(|(from, to)| from.parse().unwrap()..to.parse().unwrap());
-    std::env::var("ARGVEC_SEEDS").ok().and_then(parse).unwrap_or(default)
 }
 
 fn same_results(target: &str, cpus: &[&str], runner: &str, seeds: Range<u64>) {

@@ -228,6 +228,11 @@ impl Builder {
         self.permute(self.insert(scalar.ty().vector(lanes).poison(), 0, scalar), (0..lanes).map(|_| 0))
     }
 
+    /// An integer or pointer plus `amount`.
+    pub fn advance(&self, value: Value, amount: Value) -> Value {
+        if value.ty().scalar().is_pointer() { self.offset(value, amount) } else { self.add(value, amount) }
+    }
+
     /// A struct of `values`.
     pub fn pack(&self, values: &[Value]) -> Value {
         let ty = self.word.structure(&values.iter().map(|value| value.ty()).collect::<Vec<_>>());

@@ -2,7 +2,7 @@
 #![allow(dead_code, reason = "each test crate uses its own part")]
 
 use std::path::{Path, PathBuf};
-use std::{fs, process::Command};
+use std::{fs, ops::Range, process::Command};
 use tempfile::TempDir;
 
 /// The binary under test.
@@ -13,6 +13,14 @@ pub const LLVM_BIN: &str = env!("ARGVEC_LLVM_BINDIR");
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// What code for this architecture is built for, so that no test depends on the CPU that runs it. A shell has `$CPU`.
 pub const CPU: &str = if cfg!(target_arch = "x86_64") { "x86-64-v3" } else { "generic" };
+
+/// The seeds that `ARGVEC_SEEDS` names, or else the usual ones.
+pub fn seeds(usual: Range<u64>) -> Range<u64> {
+    std::env::var("ARGVEC_SEEDS").map_or(usual, |range| {
+        let (first, end) = range.split_once("..").expect("ARGVEC_SEEDS is FIRST..END");
+        first.parse().unwrap()..end.parse().unwrap()
+    })
+}
 
 /// A temporary folder in which shell commands run, with `argvec` and LLVM's tools first on the path.
 pub struct Shell(TempDir);

@@ -68,11 +68,7 @@ impl Walk {
             ahead.select(condition, yes, no)
         });
         let builder = Builder::before(self.latch.terminator(), self.next.location());
-        let next = match self.phi.ty().is_pointer() {
-            true => builder.offset(self.phi, distance),
-            false => builder.add(self.phi, distance),
-        };
-        self.phi.replace_operand(self.next, next);
+        self.phi.replace_operand(self.next, builder.advance(self.phi, distance));
         unit.delete_if_unused([self.next]);
     }
 }

@@ -85,7 +85,7 @@ impl<'e> Ahead<'e> {
             Step::Constant(step) => integer.constant((step / i64::from(self.selection.model.unroll)) as u64),
             Step::Runtime(step) => self.expanded[&step],
         };
-        (advance(flow, self.expanded[&affine.start.base], integer.constant(affine.start.offset as u64)), step)
+        (flow.advance(self.expanded[&affine.start.base], integer.constant(affine.start.offset as u64)), step)
     }
 
     /// A counter or an address in one iteration.
@@ -96,7 +96,7 @@ impl<'e> Ahead<'e> {
             return self.flow.offset(anchor, self.counter(bytes, iteration));
         }
         let (start, step) = self.start_and_step(id);
-        advance(self.flow, start, self.flow.mul(self.flow.resize(iteration, step.ty()), step))
+        self.flow.advance(start, self.flow.mul(self.flow.resize(iteration, step.ty()), step))
     }
 
     /// How many iterations after a vector's first the iteration in `lane` comes.
@@ -138,11 +138,6 @@ impl<'e> Ahead<'e> {
     pub fn stream(&self, value: Id) -> Option<&Stream> {
         self.selection.streams.iter().find(|stream| stream.value == value)
     }
-}
-
-/// An integer or pointer plus `amount`.
-pub fn advance(flow: &Flow, value: Value, amount: Value) -> Value {
-    if value.ty().scalar().is_pointer() { flow.offset(value, amount) } else { flow.add(value, amount) }
 }
 
 /// A vector's first iteration. The constant stays apart so that a block's loads share one address register.

@@ -1,6 +1,6 @@
 //! The values of one vector of iterations.
 
-use super::ahead::{Ahead, Start, advance};
+use super::ahead::{Ahead, Start};
 use super::rows::Totals;
 use super::{records, rows};
 use crate::llvm::Value;
@@ -70,7 +70,7 @@ impl Lanes<'_> {
                     .map(|lane| step.ty().constant((self.at.skipped + self.ahead.iteration_in(lane)).into()))
                     .collect();
                 let distances = flow.mul(flow.splat(step, plan.lanes), Value::vector(&turns));
-                advance(flow, flow.splat(flow.freeze(self.ahead.counter(id, self.at.block)), plan.lanes), distances)
+                flow.advance(flow.splat(flow.freeze(self.ahead.counter(id, self.at.block)), plan.lanes), distances)
             }
         };
         self.values.insert(id, value);

@@ -1,6 +1,6 @@
 //! Copies of the original body. Vector code chooses the turns that they run.
 
-use super::ahead::{Expanded, advance};
+use super::ahead::Expanded;
 use super::exits::{Edge, Exits};
 use crate::llvm::{Block, Branch, IntPredicate, Opcode, Value};
 use crate::loops::graph::{Assumption, Id, Test};
@@ -216,7 +216,7 @@ impl<'e> Replay<'e> {
             self.selection.body.inductions.iter().find(|induction| induction.phi == phi)
         {
             let step = self.expanded[step];
-            return advance(flow, self.expanded[start], flow.mul(flow.resize(turn, step.ty()), step));
+            return flow.advance(self.expanded[start], flow.mul(flow.resize(turn, step.ty()), step));
         }
         self.reload_lag(phi, turn);
         if self.selection.body.carried.contains(&phi) { flow.get(self.state(phi)) } else { phi.ty().poison() }

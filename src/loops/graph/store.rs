@@ -116,6 +116,11 @@ impl<'a> Graph<'a> {
         self.entry(id).is_rounded_row
     }
 
+    /// Whether it is a total over a row.
+    pub fn is_row(&self, id: Id) -> bool {
+        matches!(self.node(id), Node::Row(..))
+    }
+
     /// Whether it is a load that moves, or a total over a row.
     pub fn is_element(&self, id: Id) -> bool {
         self.moves(id) && matches!(self.node(id), Node::Load(_) | Node::Row(..))

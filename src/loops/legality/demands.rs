@@ -3,7 +3,7 @@
 use super::needs::{Availability, Needs, Stream, leaky_guard};
 use super::overlap::pairs_to_test;
 use super::strategy::Strategy;
-use crate::loops::graph::{Assumption, Fact, Graph, Id, Node};
+use crate::loops::graph::{Assumption, Fact, Graph, Id};
 use crate::loops::model::{Model, Reference};
 use crate::vector::{Refusal, Target};
 
@@ -83,8 +83,7 @@ pub fn of(
 /// Rows are read whole, and have no span to test for overlap. So every iteration must get to its rows, none that is
 /// skipped may store, and no store may change where a later row lies.
 fn rows_are_safe(graph: &Graph, model: &Model, needs: &Needs, may_end: bool) -> Result<(), Refusal> {
-    let mut operands =
-        needs.nodes.iter().filter(|&&id| matches!(graph.node(id), Node::Row(..))).flat_map(|&id| graph.operands(id));
+    let mut operands = needs.nodes.iter().filter(|&&id| graph.is_row(id)).flat_map(|&id| graph.operands(id));
     let restores = model.writes.iter().any(|write| write.instructions.len() > 1);
     if may_end || operands.any(|&operand| graph.ty(operand).is_pointer() && graph.states(operand) != 0) {
         Err(Refusal::ConditionalLoad)
@@ -167,7 +166,7 @@ fn apart(
     let is_reloaded = needs.streams.iter().any(|stream| graph.as_anchored(stream.address).is_some())
         || tested.any(|id| model.loads(graph, id) || graph.states(id) != 0);
     let is_followed = |&id: &Id| {
-        matches!(graph.node(id), Node::Row(..))
+        graph.is_row(id)
             && graph.operands(id).iter().any(|&operand| graph.ty(operand).is_pointer() && model.loads(graph, operand))
     };
     let looks_ahead = needs.nodes.iter().any(is_followed)

@@ -119,10 +119,7 @@ impl<'m> Availability<'m> {
                     return Err(Refusal::Layout);
                 }
                 Node::Row(.., ref operands)
-                    if graph
-                        .cone(operands.iter().copied())
-                        .iter()
-                        .any(|&part| matches!(graph.node(part), Node::Row(..))) =>
+                    if graph.cone(operands.iter().copied()).iter().any(|&part| graph.is_row(part)) =>
                 {
                     return Err(Refusal::Gather);
                 }

@@ -86,7 +86,7 @@ impl Shape {
     pub fn of(selection: &Selection) -> Self {
         let Selection { graph, model, streams, .. } = selection;
         let blocks = &selection.body.blocks;
-        let tested = graph.cone_where(selection.strategy.tested(), |id| !matches!(graph.node(id), Node::Row(..)));
+        let tested = graph.cone_where(selection.strategy.tested(), |id| !graph.is_row(id));
         let pieces = || selection.rows().flat_map(|(row, _)| row.pieces.iter().map(move |piece| (row, piece)));
         let recurrences = if let Strategy::Scan(scan) = &selection.strategy { &scan.recurrences[..] } else { &[] };
         let keys = recurrences.iter().map(|recurrence| recurrence.rule.key);
