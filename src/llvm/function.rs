@@ -9,15 +9,17 @@ use std::{ffi::c_void, thread};
 pub struct Function {
     raw: *mut c_void,
     has_changed: bool,
+    /// Whether it may get code for other CPUs than its own.
+    pub may_dispatch: bool,
 }
 
 impl Function {
     pub(super) fn new(raw: *mut c_void) -> Self {
-        Self { raw, has_changed: false }
+        Self { raw, has_changed: false, may_dispatch: false }
     }
 
     fn unit(&self) -> Unit {
-        Unit { raw: self.raw, pending: Default::default() }
+        Unit { raw: self.raw, pending: Default::default(), may_dispatch: self.may_dispatch }
     }
 
     /// Runs `step`. If that has changed the function, frees what it erased and forgets the analyses. `Send` keeps
@@ -35,7 +37,8 @@ impl Function {
 
     /// Runs `trial` on a copy of the function, which is then deleted.
     pub fn with_copy<T: Send>(&mut self, trial: impl FnOnce(&mut Self) -> T + Send) -> T {
-        ffi::call_back(|callback| self.unit().with_copy(callback), |copy| trial(&mut Self::new(copy)))
+        let of = |copy| Self { may_dispatch: self.may_dispatch, ..Self::new(copy) };
+        ffi::call_back(|callback| self.unit().with_copy(callback), |copy| trial(&mut of(copy)))
     }
 
     /// Runs `steps`, and if one panics, puts the function back as it was and returns the panic.

@@ -57,12 +57,16 @@ handles! {
     Scev(*mut c_void);
     /// Something about a loop, such as "this counter does not wrap", that can be tested before it starts.
     Predicate(*mut c_void);
+    /// A CPU other than the function's own, with its costs.
+    Subtarget(*mut c_void);
 }
 
 /// One function and LLVM's analyses of it, for the length of one step. The analyses are computed on first use.
 pub struct Unit {
     pub(super) raw: *mut c_void,
     pub(super) pending: RefCell<Pending>,
+    /// Whether the function may get code for other CPUs than its own.
+    pub may_dispatch: bool,
 }
 
 impl Argument for &Unit {
@@ -93,4 +97,13 @@ pub(super) struct Outlined {
     pub result: Value,
     pub vector_bits: u32,
     pub stays_apart: bool,
+    pub variant: Option<Variant>,
+}
+
+/// How a part of a function is compiled for another CPU.
+pub struct Variant {
+    /// What its name ends in.
+    pub name: &'static str,
+    /// The string attributes that it has in place of the function's.
+    pub attributes: Vec<(&'static str, String)>,
 }

@@ -19,6 +19,7 @@ mod loops;
 mod outline;
 mod pipeline;
 mod scev;
+mod shared;
 mod target;
 mod types;
 mod unit;
@@ -29,7 +30,7 @@ pub use builder::Builder;
 #[cfg(test)]
 pub use ffi::faults;
 pub use function::Function;
-pub use handles::{Block, Location, Loop, Metadata, Predicate, Scev, Type, Unit, Value};
+pub use handles::{Block, Location, Loop, Metadata, Predicate, Scev, Subtarget, Type, Unit, Value, Variant};
 pub use inkwell::llvm_sys::LLVMOpcode as Opcode;
 pub use inkwell::{FloatPredicate, IntPredicate};
 pub use instruction::FastMath;

@@ -2,11 +2,11 @@
 
 use super::builder::Builder;
 use super::ffi::bridge;
-use super::handles::{Block, Outlined, Unit, Value};
+use super::handles::{Block, Outlined, Unit, Value, Variant};
 use inkwell::llvm_sys::LLVMOpcode as Opcode;
 use std::borrow::Cow;
 
-/// The string attribute of such a function.
+/// The string attribute of such a function. Its value is the name of its [`Variant`], if it is one.
 pub const OUTLINED: &str = "argvec-outlined";
 
 /// The attributes that say how to compile a function, and so hold for a part of it. The others say what it does.
@@ -41,21 +41,37 @@ const NOT_INHERITED: [&str; 9] = [
 ];
 
 impl Unit {
-    /// Has `blocks`, which nothing leads into and which end in `ret`s, run in place of `result`, a
-    /// [`Builder::placeholder`]. They stay in line where no function may be added: a walk over the call graph would not
-    /// know it, a call from a funclet would have to name that, and one amid SME state would have to save that.
-    pub fn outline(&self, blocks: Vec<Block>, result: Value, vector_bits: u32, may_be_in_walk: bool) {
-        assert!(result.is_volatile_or_atomic() && !result.block().is_some_and(|block| blocks.contains(&block)));
+    /// Whether a function may be added for a part of this one. A walk over the call graph would not know it, a call
+    /// from a funclet would have to name that, and one amid SME state would have to save that.
+    pub fn may_add_function(&self, may_be_in_walk: bool) -> bool {
         let mut keys = (0..attribute_count(self.function())).map(|index| attribute_key(self.function(), index));
         let has_sme_state = keys.any(|key| key.starts_with("aarch64_"));
-        let stays_apart = !(may_be_in_walk && has_call_graph(self) || has_funclets(self) || has_sme_state);
-        self.pending.borrow_mut().outlined.push(Outlined { blocks, result, vector_bits, stays_apart });
+        !(may_be_in_walk && has_call_graph(self) || has_funclets(self) || has_sme_state)
+    }
+
+    /// Has `blocks`, which nothing leads into and which end in `ret`s, run in place of `result`, a
+    /// [`Builder::placeholder`]. They stay in line where no function may be added.
+    pub fn outline(&self, blocks: Vec<Block>, result: Value, vector_bits: u32, may_be_in_walk: bool) {
+        let stays_apart = self.may_add_function(may_be_in_walk);
+        self.queue(Outlined { blocks, result, vector_bits, stays_apart, variant: None });
+    }
+
+    /// The same for blocks that are compiled for another CPU, and so are never in line.
+    pub fn outline_variant(&self, blocks: Vec<Block>, result: Value, vector_bits: u32, variant: Variant) {
+        assert!(self.may_dispatch);
+        self.queue(Outlined { blocks, result, vector_bits, stays_apart: true, variant: Some(variant) });
+    }
+
+    fn queue(&self, region: Outlined) {
+        let Outlined { blocks, result, .. } = &region;
+        assert!(result.is_volatile_or_atomic() && !result.block().is_some_and(|block| blocks.contains(&block)));
+        self.pending.borrow_mut().outlined.push(region);
     }
 
     /// Returns the new function, if it may not stay.
     pub(super) fn move_out(
         &self,
-        &Outlined { ref blocks, result, vector_bits, stays_apart }: &Outlined,
+        &Outlined { ref blocks, result, vector_bits, stays_apart, ref variant }: &Outlined,
     ) -> Option<Value> {
         let instructions = || blocks.iter().copied().flat_map(Block::instructions);
         let is_outside = |value: &Value| value.block().map_or(value.is_parameter(), |block| !blocks.contains(&block));
@@ -68,7 +84,8 @@ impl Unit {
         let is_hidden = |input: Value| writes && input.ty().is_pointer();
         let builder = Builder::before(result, result.location());
         let pass = |&input: &Value| if is_hidden(input) { builder.resize(input, builder.word) } else { input };
-        let call = outline(self, blocks, &inputs.iter().map(pass).collect::<Vec<_>>(), result);
+        let suffix = variant.as_ref().map_or(".argvec".into(), |variant| format!(".argvec.{}", variant.name));
+        let call = outline(self, blocks, &inputs.iter().map(pass).collect::<Vec<_>>(), result, &suffix);
         let function = call.callee().expect("the call is direct");
         builder.locate(None);
         builder.move_to_start(blocks[0]);
@@ -78,6 +95,10 @@ impl Unit {
             instructions().for_each(|user| user.replace_operand(input, own));
         }
         inherit(function, vector_bits);
+        function.set_string_attribute(OUTLINED, variant.as_ref().map_or("", |variant| variant.name));
+        for (key, value) in variant.iter().flat_map(|variant| &variant.attributes) {
+            function.set_string_attribute(key, value);
+        }
         if !writes {
             set_only_reads(function);
         }
@@ -86,7 +107,7 @@ impl Unit {
 }
 
 /// Leaves `function` those of its caller's attributes that hold for it, and adds its own.
-fn inherit(function: Value, vector_bits: u32) {
+pub(super) fn inherit(function: Value, vector_bits: u32) {
     let starts_with = |name: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     for index in (0..attribute_count(function)).rev() {
         let is_inherited = match &*attribute_kind(function, index) {
@@ -98,7 +119,6 @@ fn inherit(function: Value, vector_bits: u32) {
         }
     }
     ["noinline", "nounwind", "norecurse"].into_iter().for_each(|name| function.add_attribute(name));
-    function.set_string_attribute(OUTLINED, "");
     let legal = function.string_attribute("min-legal-vector-width").and_then(|bits| bits.parse::<u32>().ok());
     if legal.is_some_and(|bits| bits < vector_bits) {
         function.set_string_attribute("min-legal-vector-width", &vector_bits.to_string());
@@ -108,7 +128,7 @@ fn inherit(function: Value, vector_bits: u32) {
 bridge! {
     fn has_call_graph(unit: &Unit) -> bool = ArgvecHasCallGraph;
     fn has_funclets(unit: &Unit) -> bool = ArgvecHasFunclets;
-    fn outline(unit: &Unit, blocks: &[Block], arguments: &[Value], result: Value) -> Value = ArgvecOutline;
+    fn outline(unit: &Unit, blocks: &[Block], arguments: &[Value], result: Value, suffix: &str) -> Value = ArgvecOutline;
     fn parameters(function: Value) -> Vec<Value> = ArgvecParameters;
     fn attribute_count(function: Value) -> u32 = ArgvecAttributeCount;
     fn attribute_kind(function: Value, index: u32) -> Cow<'static, str> = ArgvecAttributeKind;

@@ -29,6 +29,8 @@ pub struct Options {
     pub loops: bool,
     /// Whether chains may be rewritten.
     pub chains: bool,
+    /// Whether code may be added for wider CPUs, and chosen at run time.
+    pub dispatches: bool,
 }
 
 /// Where a default pipeline takes more passes. `ArgvecPlace`.

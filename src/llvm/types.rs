@@ -18,6 +18,8 @@ impl Type {
         pub fn structure(self: Type, fields: &[Type]) -> Type = ArgvecStructType;
         /// Zero, or the null pointer.
         pub fn zero(self: Type) -> Value = LLVMConstNull if self.is_sized();
+        /// The fields of a struct, or the element of an array or a vector.
+        pub fn parts(self: Type) -> Vec<Type> = ArgvecTypeParts;
         /// The poison value.
         pub fn poison(self: Type) -> Value = LLVMGetPoison;
         pub(super) fn field_count(self: Type) -> u32 = LLVMCountStructElementTypes if self.kind() == LLVMStructTypeKind;
@@ -43,6 +45,11 @@ impl Type {
     /// Whether this is `float` or `double`.
     pub fn is_float(self) -> bool {
         matches!(self.kind(), LLVMFloatTypeKind | LLVMDoubleTypeKind)
+    }
+
+    /// Whether this is a float of 16 bits.
+    pub fn is_half(self) -> bool {
+        matches!(self.kind(), LLVMHalfTypeKind | LLVMBFloatTypeKind)
     }
 
     /// Whether this is a pointer in the default address space.

@@ -1,7 +1,7 @@
 //! A function's target, costs, aliasing, profile and remarks.
 
-use super::ffi::{bridge, plain};
-use super::handles::{Block, Location, Type, Unit, Value};
+use super::ffi::{Argument, Slice, bridge, plain};
+use super::handles::{Block, Location, Subtarget, Type, Unit, Value, Variant};
 use inkwell::llvm_sys::LLVMOpcode::{self as Opcode, *};
 use std::iter;
 
@@ -42,18 +42,21 @@ impl Unit {
         pub fn vector_bits(self: &Unit) -> u32 = ArgvecVectorBits;
         /// Whether the subtarget also has vectors whose width is not fixed.
         pub fn has_scalable_vectors(self: &Unit) -> bool = ArgvecHasScalableVectors;
-        /// Whether the subtarget has one of its architecture's features, named as in `+fma`.
-        pub fn has_feature(self: &Unit, feature: &str) -> bool = ArgvecSubtargetHas;
+        /// Whether the subtarget, or an `other`, has features of its architecture, named as in `+fma`.
+        pub fn has_feature(self: &Unit, other: Option<Subtarget>, feature: &str) -> bool = ArgvecSubtargetHas;
+        /// Whether the code is addressed as a kernel's is.
+        pub fn has_kernel_code_model(self: &Unit) -> bool = ArgvecHasKernelCodeModel;
         /// Whether the module has a flag.
         pub fn has_module_flag(self: &Unit, name: &str) -> bool = ArgvecHasModuleFlag;
         /// What the host's back end is set to fuse, on a CPU that can.
         pub fn fusion(self: &Unit) -> Fusion = ArgvecFusionMode;
         /// LLVM's estimate of the reciprocal throughput of an intrinsic, or -1.
-        pub fn intrinsic_cost(self: &Unit, name: &str, result: Type, operands: &[Type]) -> i64 = ArgvecIntrinsicCost
-            if is_intrinsic(name);
+        pub fn intrinsic_cost(self: &Unit, other: Option<Subtarget>, name: &str, result: Type, operands: &[Type]) -> i64
+            = ArgvecIntrinsicCost if is_intrinsic(name);
         /// The same for a cast or an operator, whose last operand may be a `constant`. Anything else costs 1.
-        pub fn instruction_cost(self: &Unit, opcode: Opcode, result: Type, operand: Type, constant: Option<Value>) -> i64
-            = ArgvecInstructionCost;
+        pub fn instruction_cost(
+            self: &Unit, other: Option<Subtarget>, opcode: Opcode, result: Type, operand: Type, constant: Option<Value>
+        ) -> i64 = ArgvecInstructionCost;
         /// Whether two loads or stores touch different memory in any two executions.
         pub fn never_overlap(self: &Unit, first: Value, second: Value) -> bool = ArgvecNeverOverlap
             if [first, second].iter().all(|access| matches!(access.opcode(), Some(LLVMLoad | LLVMStore)));
@@ -70,6 +73,19 @@ impl Unit {
             = ArgvecRemark;
         fn stripped(self: &Unit, pointer: Value, bytes: &mut i64) -> Value = ArgvecStripOffset;
         fn entry(self: &Unit) -> Block = ArgvecUnitEntry;
+        fn machine_features(self: &Unit) -> String = ArgvecMachineFeatures;
+        fn subtarget_with(self: &Unit, attributes: &[Slice<u8>]) -> Option<Subtarget> = ArgvecSubtargetWith;
+    }
+
+    /// The features that are turned on or off by name for the function, as in `+avx,-fma`.
+    pub fn named_features(&self) -> String {
+        self.function().string_attribute("target-features").unwrap_or_else(|| self.machine_features())
+    }
+
+    /// The subtarget of a `variant` of the function, if the host has a back end.
+    pub fn subtarget(&self, variant: &Variant) -> Option<Subtarget> {
+        let texts = variant.attributes.iter().flat_map(|(key, value)| [(*key).raw(), value.as_str().raw()]);
+        self.subtarget_with(&texts.collect::<Vec<_>>())
     }
 
     /// The function's blocks in layout order.

@@ -11,6 +11,7 @@ use inkwell::{module::Module, targets::TargetMachine};
 /// plugins.
 const LOOPS: &str = "argvec-loops";
 const CHAINS: &str = "argvec-chains";
+const DISPATCH: &str = "argvec-dispatch";
 
 #[derive(Default)]
 struct Argvec {
@@ -19,10 +20,12 @@ struct Argvec {
 
 impl Pass for Argvec {
     fn named(name: &str) -> Option<Options> {
+        let (name, dispatches) = name.strip_suffix("<no-dispatch>").map_or((name, true), |name| (name, false));
         ["argvec", LOOPS, CHAINS].contains(&name).then_some(Options {
             stage: Stage::Named,
             loops: name != CHAINS,
             chains: name != LOOPS,
+            dispatches,
         })
     }
 
@@ -37,15 +40,18 @@ impl Pass for Argvec {
             // At -O1 a full link has no vectorizers.
             (Place::LastOfFullLink, false) => Stage::Named,
         };
-        Some(Options { stage, loops: stage != Stage::AfterVectorizers, chains: true })
+        Some(Options { stage, loops: stage != Stage::AfterVectorizers, chains: true, dispatches: true })
     }
 
-    fn run(&mut self, function: &mut Function, Options { stage, loops, chains }: Options) {
+    fn run(&mut self, function: &mut Function, Options { stage, loops, chains, dispatches }: Options) {
         self.findings.extend(undone_on_fault(function, |function| {
             let (loops, chains) = function.step(|unit| {
                 let is_own = unit.function().has_attribute(OUTLINED);
                 (!is_own && loops && unit.may_run(LOOPS), !is_own && chains && unit.may_run(CHAINS))
             });
+            function.may_dispatch = dispatches
+                && loops
+                && function.step(|unit| unit.may_run(DISPATCH) && unit.may_add_function(stage == Stage::Named));
             let mut findings = if loops { loops::rewrite(function, stage) } else { Vec::new() };
             findings.extend(if chains { chains::rewrite(function, stage) } else { Vec::new() });
             findings

@@ -1,7 +1,7 @@
 //! Rewrites the loops of one function. It is not touched until one of them is known to be accepted.
 
 use super::containment::contained;
-use super::remarks::{Finding, Kind};
+use super::remarks::{Finding, Kind, Version};
 use crate::llvm::{Function, Loop, Remark, Stage, Unit};
 use crate::loops;
 use crate::loops::{Plan, Prepared, Selection, Spelling, Strategy};
@@ -88,25 +88,24 @@ fn rewrite_canonical(unit: &Unit, stage: Stage, refused: &[usize]) -> Vec<Findin
         unit.simplify_loop(subject);
     }
     let prepare = |&subject: &Loop| {
-        let (selection, plan) = plan(unit, subject).unwrap_or(Err(Refusal::ControlFlow))?;
-        Ok(Prepared::new(selection, plan, subject.preheader().ok_or(Refusal::ControlFlow)?))
+        let (selection, plans) = plan(unit, subject).unwrap_or(Err(Refusal::ControlFlow))?;
+        Ok(Prepared::new(selection, plans, subject.preheader().ok_or(Refusal::ControlFlow)?))
     };
     let all: Vec<Result<Prepared, Refusal>> = accepted.iter().map(prepare).collect();
     for (&subject, prepared) in accepted.iter().zip(all) {
         let prepared =
             prepared.and_then(|prepared| if prepared.is_intact() { Ok(prepared) } else { Err(Refusal::TooComplex) });
-        findings.push(announce(
-            unit,
-            subject,
-            prepared.as_ref().map_or_else(Verdict::from, |prepared| rewritten(unit, prepared)),
-        ));
+        findings.push(match &prepared {
+            Ok(prepared) => announce_rewritten(unit, prepared),
+            Err(refusal) => announce(unit, subject, refusal.into()),
+        });
         ready.extend(prepared);
     }
     loops::rewrite(unit, &ready, stage == Stage::Named);
     findings
 }
 
-fn plan(unit: &Unit, subject: Loop) -> Option<Result<(Selection<'_>, Plan), Refusal>> {
+fn plan(unit: &Unit, subject: Loop) -> Option<Result<(Selection<'_>, Vec<Plan>), Refusal>> {
     contained(|| loops::plan(unit, subject)).unwrap_or_else(|fault| Some(Err(fault)))
 }
 
@@ -114,16 +113,24 @@ fn announce(unit: &Unit, subject: Loop, verdict: Verdict) -> Finding {
     Finding::announce(unit, Kind::Loop, subject.header(), subject.location(), verdict)
 }
 
-/// The verdict on an accepted loop. It also prints its model and plan, for those who ask.
-fn rewritten(unit: &Unit, Prepared { selection, plan, .. }: &Prepared) -> Verdict {
+/// Announces an accepted loop. It also prints its model and plans, for those who ask.
+fn announce_rewritten(unit: &Unit, Prepared { selection, plans, .. }: &Prepared) -> Finding {
+    let subject = selection.graph.subject;
     if unit.wants_analysis() {
-        let subject = selection.graph.subject;
-        unit.remark(Remark::Analysis, subject.location(), subject.header(), &format!("{selection}  {plan:?}"));
+        let plans: Vec<String> = plans.iter().map(|plan| format!("  {plan:?}")).collect();
+        unit.remark(
+            Remark::Analysis,
+            subject.location(),
+            subject.header(),
+            &format!("{selection}{}", plans.join("\n")),
+        );
     }
-    Verdict::Rewritten {
+    let verdict = Verdict::Rewritten {
         recognized: selection.describe(),
         strategy: if matches!(selection.strategy, Strategy::Scan(_)) { "scan" } else { "screen" }.into(),
-        lanes: plan.lanes,
-        boundaries: plan.boundaries(),
-    }
+        lanes: plans[0].lanes,
+        boundaries: plans.iter().flat_map(Plan::boundaries).collect(),
+    };
+    let versions = Version::list(plans.iter().map(|plan| (plan.target, plan.lanes)));
+    Finding::announce_versions(unit, Kind::Loop, subject.header(), subject.location(), verdict, versions)
 }

@@ -10,4 +10,4 @@ mod tests;
 
 pub use crate::vector::{Refusal, Verdict};
 pub use entry::run_pipeline;
-pub use remarks::{Finding, Kind};
+pub use remarks::{Finding, Kind, Version};

@@ -1,7 +1,7 @@
 //! What the pass says about each candidate, in remarks and in `argvec explain`.
 
 use crate::llvm::{Block, Location, Remark, Unit};
-use crate::vector::Verdict;
+use crate::vector::{Target, Verdict};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -19,6 +19,28 @@ pub struct Finding {
     /// What became of it.
     #[serde(flatten)]
     pub verdict: Verdict,
+    /// The versions that are chosen from at run time, from the narrowest, or none if there is no choice.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub versions: Vec<Version>,
+}
+
+/// The vector code of a candidate for one level of CPU.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Version {
+    /// `avx2`, `avx512`, or `baseline` for the CPU that the function is compiled for.
+    pub level: String,
+    /// Elements in one vector.
+    pub lanes: u32,
+}
+
+impl Version {
+    /// Those of code that has so many lanes on each of these targets.
+    pub(super) fn list(all: impl Iterator<Item = (Target, u32)>) -> Vec<Self> {
+        let all: Vec<(Target, u32)> = all.collect();
+        let is_chosen = all.iter().any(|(target, _)| target.level.is_some());
+        let version = |(target, lanes): (Target, u32)| Self { level: target.level_name().into(), lanes };
+        all.into_iter().filter(|_| is_chosen).map(version).collect()
+    }
 }
 
 /// The shapes of code that the pass looks for.
@@ -34,8 +56,20 @@ pub enum Kind {
 impl Finding {
     /// Records a verdict on the code at `block`, and hands it to the host as a remark.
     pub fn announce(unit: &Unit, kind: Kind, block: Block, location: Option<Location>, verdict: Verdict) -> Self {
+        Self::announce_versions(unit, kind, block, location, verdict, Vec::new())
+    }
+
+    /// The same for code that may have several `versions`.
+    pub fn announce_versions(
+        unit: &Unit,
+        kind: Kind,
+        block: Block,
+        location: Option<Location>,
+        verdict: Verdict,
+        versions: Vec<Version>,
+    ) -> Self {
         let (file, line) = location.map(|at| (at.file(), at.line())).unzip();
-        let finding = Self { function: unit.function().name(), file, line, kind, verdict };
+        let finding = Self { function: unit.function().name(), file, line, kind, verdict, versions };
         unit.remark(
             if finding.is_rewritten() { Remark::Passed } else { Remark::Missed },
             location,
@@ -59,7 +93,10 @@ impl fmt::Display for Finding {
         };
         match &self.verdict {
             Verdict::Rewritten { recognized, strategy, lanes, .. } => {
-                write!(out, "{kind} rewritten: {recognized} ({strategy}, {lanes} lanes)")
+                write!(out, "{kind} rewritten: {recognized} ({strategy}, {lanes} lanes)")?;
+                let versions: Vec<String> =
+                    self.versions.iter().map(|Version { level, lanes }| format!("{level} with {lanes}")).collect();
+                if versions.is_empty() { Ok(()) } else { write!(out, "; chosen at run time: {}", versions.join(", ")) }
             }
             Verdict::Refused { reason } => write!(out, "{kind} not rewritten: {reason}"),
         }

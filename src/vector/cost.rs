@@ -3,7 +3,7 @@
 use super::op::Op;
 use super::operation::pick_name;
 use super::target::Target;
-use crate::llvm::{Loop, Opcode, Type, Unit, Value};
+use crate::llvm::{Loop, Opcode, Subtarget, Type, Unit, Value};
 
 /// The cost of what must not be done, which is above that of any scalar code that is rewritten.
 pub const PROHIBITIVE: u32 = 1 << 24;
@@ -31,19 +31,19 @@ impl Typed {
         Some(Self { op, result: instruction.ty(), operands: operands.into_iter().map(Value::ty).collect(), constant })
     }
 
-    fn estimate(&self, unit: &Unit, lanes: u32) -> Option<u32> {
+    fn estimate(&self, unit: &Unit, subtarget: Option<Subtarget>, lanes: u32) -> Option<u32> {
         let widen = |&ty: &Type| if lanes == 1 { ty } else { ty.vector(lanes) };
         let (result, mut operands): (Type, Vec<Type>) =
             (widen(&self.result), self.operands.iter().map(widen).collect());
         let cost = match (self.op, self.op.opcode()) {
             (Op::Intrinsic(name, last), _) => {
                 operands.extend(last.map(Value::ty));
-                unit.intrinsic_cost(name, result, &operands)
+                unit.intrinsic_cost(subtarget, name, result, &operands)
             }
             (Op::Pick(order, extreme), _) => {
-                unit.intrinsic_cost(&format!("llvm.{}", pick_name(order, extreme)), result, &operands)
+                unit.intrinsic_cost(subtarget, &format!("llvm.{}", pick_name(order, extreme)), result, &operands)
             }
-            (_, Some(opcode)) => unit.instruction_cost(opcode, result, operands[0], self.constant),
+            (_, Some(opcode)) => unit.instruction_cost(subtarget, opcode, result, operands[0], self.constant),
             (_, None) => 1,
         };
         cost.try_into().ok()
@@ -52,13 +52,13 @@ impl Typed {
     /// Its cost in scalar code, where an extension is folded into its load.
     pub fn scalar(&self, unit: &Unit) -> u32 {
         let is_free = matches!(self.op, Op::ZExt | Op::SExt | Op::Trunc);
-        if is_free { 0 } else { self.estimate(unit, 1).unwrap_or(1).min(DEAREST) }
+        if is_free { 0 } else { self.estimate(unit, None, 1).unwrap_or(1).min(DEAREST) }
     }
 
     /// Its cost on `lanes` lanes.
     pub fn vector(&self, unit: &Unit, target: &Target, lanes: u32) -> u32 {
         let least = target.registers(self.operands[0].bits().max(self.result.bits()), lanes);
-        self.estimate(unit, lanes).map_or(PROHIBITIVE, |cost| cost.max(least).min(PROHIBITIVE))
+        self.estimate(unit, target.subtarget, lanes).map_or(PROHIBITIVE, |cost| cost.max(least).min(PROHIBITIVE))
     }
 }
 

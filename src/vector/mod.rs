@@ -1,9 +1,12 @@
-//! What every strategy shares: operations, ranges, rounding, the target, costs, control flow, accesses and winners.
+//! What every strategy shares: operations, ranges, rounding, the target, costs, control flow, dispatch,
+//! accesses and winners.
 
 mod access;
 mod address;
 mod cost;
+pub mod dispatch;
 mod flow;
+pub mod level;
 mod op;
 pub mod operation;
 mod range;

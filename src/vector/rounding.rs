@@ -51,6 +51,45 @@ impl Pin {
     }
 }
 
+/// Keeps a CPU that can fuse from doing so in `instruction`. It is the operands of sums that are fenced, since later
+/// passes may make a product of something else.
+pub fn unfuse(unit: &Unit, instruction: Value) {
+    if !instruction.ty().scalar().is_float() {
+        return;
+    }
+    let builder = Builder::before(instruction, instruction.location());
+    let fence = |value: Value| {
+        if value.splat_constant().is_some() { value } else { apply(&builder, FENCE, value.ty().scalar(), &[value]) }
+    };
+    if is_sum(instruction) {
+        (0..2).for_each(|index| instruction.set_operand(index, fence(instruction.operand(index))));
+    } else if instruction.intrinsic().is_some_and(|name| name == "llvm.fmuladd") {
+        let [left, right, addend] = [0, 1, 2].map(|index| instruction.operand(index));
+        let product = builder.binary(Opcode::LLVMFMul, left, right);
+        instruction.replace_with(builder.binary(Opcode::LLVMFAdd, fence(product), fence(addend)));
+        unit.erase(instruction);
+    }
+}
+
+/// Whether flags leave the rounding of `instruction` open in a way that [`unfuse`] does not close, so that a wider CPU
+/// than the function's `own` may get another result.
+pub fn depends_on_level(unit: &Unit, own: &Target, instruction: Value) -> bool {
+    let flags = instruction.fast_math();
+    let is_exact = |name: &str| matches!(name, "llvm.fabs" | "llvm.copysign");
+    let rounds = is_sum(instruction)
+        || matches!(
+            instruction.opcode(),
+            Some(Opcode::LLVMFMul | Opcode::LLVMFDiv | Opcode::LLVMFRem | Opcode::LLVMCall)
+        ) && !instruction.intrinsic().is_some_and(|name| is_exact(&name));
+    rounds && (flags.reassociates || flags.approximates) || own.fuses && may_contract(unit, instruction)
+}
+
+/// Whether `instruction` is a sum that a product may be fused into.
+fn may_contract(unit: &Unit, instruction: Value) -> bool {
+    let is_product = |value: Value| value.is(Opcode::LLVMFMul) && may_fuse(unit, value);
+    is_sum(instruction) && may_fuse(unit, instruction) && may_meet(instruction, &is_product, MOST_LINKS)
+}
+
 /// Whether a linker will optimize the code again. It may learn that two factors are constants, and then not fuse them.
 pub fn awaits_link(unit: &Unit) -> bool {
     unit.has_module_flag("EnableSplitLTOUnit")
@@ -78,9 +117,8 @@ pub fn is_loose(unit: &Unit, instruction: Value, op: Op) -> bool {
     }
     let flags = instruction.fast_math();
     let is_arithmetic = |value: Value| Op::of(value).is_some_and(|(op, _)| op.is_float_arithmetic());
-    let is_product = |value: Value| value.is(Opcode::LLVMFMul) && may_fuse(unit, value);
     flags.approximates && matches!(op, Op::FDiv | Op::Intrinsic("llvm.sqrt", _))
-        || is_sum(instruction) && may_fuse(unit, instruction) && may_meet(instruction, &is_product, MOST_LINKS)
+        || may_contract(unit, instruction)
         || flags.reassociates && may_meet(instruction, &is_arithmetic, MOST_LINKS)
 }
 

@@ -1,8 +1,9 @@
 //! What the pass knows about the machine that a function is compiled for.
 
+use super::level::{BASELINE_NAME, Level};
 use super::op::Order;
 use super::refusal::Refusal;
-use crate::llvm::{Block, Fusion, Unit};
+use crate::llvm::{Block, Fusion, Subtarget, Unit, Variant};
 use target_lexicon::{Aarch64Architecture, Architecture, Triple};
 
 /// No page is smaller.
@@ -38,6 +39,8 @@ pub struct Family {
     pub may_tag_memory: bool,
     /// Whether one instruction gathers a bit from each lane, and vectors of two narrow lanes stay whole.
     pub handles_masks: bool,
+    /// Whether code may be added for each [`Level`].
+    pub has_levels: bool,
 }
 
 const FAMILIES: [(Architecture, Family); 3] = [
@@ -58,6 +61,7 @@ const FAMILIES: [(Architecture, Family); 3] = [
             adds_pairs_slowly: false,
             may_tag_memory: true,
             handles_masks: false,
+            has_levels: false,
         },
     ),
 ];
@@ -74,6 +78,7 @@ const X86: Family = Family {
     adds_pairs_slowly: true,
     may_tag_memory: false,
     handles_masks: true,
+    has_levels: true,
 };
 
 /// Function attributes under which nothing is rewritten. The sanitizers follow values, and would lose the skipped ones.
@@ -92,11 +97,15 @@ const HANDS_OFF: [&str; 8] = [
 /// an access of more than 128 bits.
 const SANITIZERS: [&str; 4] = ["sanitize_address", "sanitize_hwaddress", "sanitize_thread", "sanitize_memtag"];
 
-/// One function's target.
+/// One function's target, or a wider one that rounds as that does.
 #[derive(Clone, Copy, Debug)]
 pub struct Target {
     /// The architecture's facts.
     pub family: Family,
+    /// The level that the CPU must be found to have. The function's own target has none.
+    pub level: Option<&'static Level>,
+    /// What LLVM knows of that level.
+    pub(super) subtarget: Option<Subtarget>,
     /// The width of a vector.
     pub vector_bits: u32,
     /// The cost of a min of two vectors of 8, 16, 32 and 64 bits, unsigned and signed. One instruction costs 1.
@@ -107,6 +116,8 @@ pub struct Target {
     pub fuses: bool,
     /// Whether a product with another use may be fused.
     pub fuses_shared: bool,
+    /// Whether the level can fuse, which the function cannot.
+    pub(super) must_unfuse: bool,
 }
 
 impl Target {
@@ -125,21 +136,53 @@ impl Target {
         let is_sanitized = SANITIZERS.iter().any(|attribute| function.has_attribute(attribute));
         let vector_bits = unit.vector_bits().min(if is_sanitized { 128 } else { family.widest_bits });
         let is_soft = function.string_attribute("use-soft-float").is_some_and(|value| value == "true");
-        if vector_bits < 128 || is_soft || !unit.has_feature(family.vector_feature) {
+        if vector_bits < 128 || is_soft || !unit.has_feature(None, family.vector_feature) {
             return Err(Refusal::NoVectors);
         }
-        let costs = [8, 16, 32, 64].map(|bits| {
-            let vector = function.ty().int(bits).vector(vector_bits / bits);
-            ["llvm.umin", "llvm.smin"]
-                .map(|name| unit.intrinsic_cost(name, vector, &[vector; 2]).try_into().unwrap_or(u32::MAX))
-        });
-        let cheapest = costs.as_flattened().iter().copied().min().unwrap_or(1).max(1);
-        let fuses = unit.fusion() != Fusion::Never && family.fusing_features.iter().any(|name| unit.has_feature(name));
-        // The back end lends SVE's 64-bit min to NEON's vectors, which the cost model does not know.
-        let min_costs =
-            if unit.has_scalable_vectors() { [[1; 2]; 4] } else { costs.map(|pair| pair.map(|cost| cost / cheapest)) };
-        let fuses_shared = family.sharing_features.iter().any(|name| unit.has_feature(name));
-        Ok(Self { family, vector_bits, min_costs, is_sanitized, fuses, fuses_shared })
+        let has_any = |features: &[&str]| features.iter().any(|name| unit.has_feature(None, name));
+        Ok(Self {
+            family,
+            level: None,
+            subtarget: None,
+            vector_bits,
+            min_costs: min_costs(unit, None, vector_bits),
+            is_sanitized,
+            fuses: unit.fusion() != Fusion::Never && has_any(family.fusing_features),
+            fuses_shared: has_any(family.sharing_features),
+            must_unfuse: false,
+        })
+    }
+
+    /// The same function's target at `level`, unless it has that already or its author has ruled it out.
+    pub(super) fn at(self, unit: &Unit, level: &'static Level) -> Option<Self> {
+        let preferred = unit.function().string_attribute("prefer-vector-width").and_then(|bits| bits.parse().ok());
+        if unit.has_feature(None, level.main_feature) || preferred.is_some_and(|bits: u32| bits < level.vector_bits) {
+            return None;
+        }
+        let wider = Self { level: Some(level), vector_bits: level.vector_bits, ..self };
+        let subtarget = Some(unit.subtarget(&wider.variant(unit)?)?);
+        let can_fuse = |subtarget| self.family.fusing_features.iter().any(|name| unit.has_feature(subtarget, name));
+        unit.has_feature(subtarget, level.features).then(|| Self {
+            subtarget,
+            min_costs: min_costs(unit, subtarget, level.vector_bits),
+            must_unfuse: can_fuse(subtarget) && !can_fuse(None),
+            ..wider
+        })
+    }
+
+    /// The name of its level.
+    pub fn level_name(&self) -> &'static str {
+        self.level.map_or(BASELINE_NAME, |level| level.name)
+    }
+
+    /// How code for its level is compiled, if it has one.
+    pub(super) fn variant(&self, unit: &Unit) -> Option<Variant> {
+        let &Level { name, features, tuning, vector_bits, .. } = self.level?;
+        // The function's own features come last, so that one which is turned off stays off, with all that needs it.
+        let features = format!("{features},{}", unit.named_features()).trim_end_matches(',').into();
+        let mut attributes = vec![("target-features", features), ("tune-cpu", tuning.into())];
+        attributes.extend(["prefer-vector-width", "min-legal-vector-width"].map(|key| (key, vector_bits.to_string())));
+        Some(Variant { name, attributes })
     }
 
     /// Whether neither the author nor a profile has asked for `block` to stay as it is.
@@ -189,4 +232,16 @@ impl Target {
             _ => self.min_costs[bits.ilog2() as usize - 3][usize::from(order == Order::Signed)],
         }
     }
+}
+
+/// What [`Target::min_costs`] holds.
+fn min_costs(unit: &Unit, subtarget: Option<Subtarget>, vector_bits: u32) -> [[u32; 2]; 4] {
+    let costs = [8, 16, 32, 64].map(|bits| {
+        let vector = unit.function().ty().int(bits).vector(vector_bits / bits);
+        ["llvm.umin", "llvm.smin"]
+            .map(|name| unit.intrinsic_cost(subtarget, name, vector, &[vector; 2]).try_into().unwrap_or(u32::MAX))
+    });
+    let cheapest = costs.as_flattened().iter().copied().min().unwrap_or(1).max(1);
+    // The back end lends SVE's 64-bit min to NEON's vectors, which the cost model does not know.
+    if unit.has_scalable_vectors() { [[1; 2]; 4] } else { costs.map(|pair| pair.map(|cost| cost / cheapest)) }
 }

@@ -6,6 +6,7 @@
 #include "llvm/IR/PassManager.h"
 
 #include <cstddef>
+#include <memory>
 
 // Data is bound as the plugin loads, and LLVM 19 lacks this. The plugin must load there to say that it is the wrong
 // one.
@@ -40,6 +41,9 @@ inline unsigned opcodeOf(LLVMOpcode Opcode) {
 
 inline llvm::Intrinsic::ID intrinsicOf(ArgvecText Name) { return LLVMLookupIntrinsicID(Name.Data, Name.Size); }
 
+// A CPU and its costs, as `unit.cpp` defines it.
+struct ArgvecSubtarget;
+
 // One function, for the length of one run of the pass.
 struct ArgvecUnit {
   llvm::Function &F;
@@ -49,6 +53,7 @@ struct ArgvecUnit {
   llvm::Function *Copy = nullptr;
   llvm::SmallVector<std::pair<llvm::BasicBlock *, llvm::BasicBlock *>> Addressed = {};
   llvm::SmallVector<llvm::Function *> Added = {};
+  llvm::SmallVector<std::shared_ptr<ArgvecSubtarget>> Subtargets = {};
   template <class Analysis> typename Analysis::Result &get() { return Analyses.getResult<Analysis>(F); }
 };
 

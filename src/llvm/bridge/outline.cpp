@@ -42,12 +42,12 @@ static Attribute attributeAt(Function *F, unsigned Index) { return F->getAttribu
 extern "C" {
 // Returns the call, which replaces `Result`. The function has the caller's attributes, and one parameter for each
 // argument.
-CallInst *ArgvecOutline(ArgvecUnit *Unit, ArrayRef<BasicBlock *> Blocks, ArrayRef<Value *> Passed,
-                        Instruction *Result) {
+CallInst *ArgvecOutline(ArgvecUnit *Unit, ArrayRef<BasicBlock *> Blocks, ArrayRef<Value *> Passed, Instruction *Result,
+                        ArgvecText Suffix) {
   Function &Old = Unit->F;
   auto Types = map_to_vector(Passed, [](Value *Argument) { return Argument->getType(); });
   Function *New = Function::Create(FunctionType::get(Result->getType(), Types, false), GlobalValue::InternalLinkage,
-                                   Old.getAddressSpace(), Old.getName() + ".argvec");
+                                   Old.getAddressSpace(), Old.getName() + Suffix.ref());
   Old.getParent()->getFunctionList().insertAfter(Old.getIterator(), New);
   Unit->Added.push_back(New);
   New->addFnAttrs(AttrBuilder(Old.getContext(), Old.getAttributes().getFnAttrs()));

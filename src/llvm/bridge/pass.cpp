@@ -11,7 +11,7 @@ using namespace llvm;
 // These mirror `Options`, `Place` and `Callbacks` in Rust.
 struct ArgvecOptions {
   int Stage;
-  bool Loops, Chains;
+  bool Loops, Chains, Dispatches;
 };
 
 enum class ArgvecPlace : int { VectorizerStart, Last, LastBeforeFullLink, LastOfFullLink };

@@ -30,6 +30,16 @@ static constexpr const char *AnalysisName = "argvec-analysis";
 // LLVM 19's value is optional.
 static int64_t valueOf(InstructionCost Cost) { return Cost.isValid() ? *std::optional<int64_t>(Cost.getValue()) : -1; }
 
+struct ArgvecSubtarget {
+  const TargetSubtargetInfo *Features;
+  TargetTransformInfo Costs;
+};
+
+// Those of the function itself, unless there is an `Other`.
+static TargetTransformInfo &costsOf(ArgvecUnit *Unit, ArgvecSubtarget *Other) {
+  return Other ? Other->Costs : Unit->get<TargetIRAnalysis>();
+}
+
 extern "C" {
 Function *ArgvecUnitFunction(ArgvecUnit *Unit) { return &Unit->F; }
 BasicBlock *ArgvecUnitEntry(ArgvecUnit *Unit) { return &Unit->F.getEntryBlock(); }
@@ -61,22 +71,50 @@ unsigned ArgvecVectorBits(ArgvecUnit *Unit) {
 bool ArgvecHasScalableVectors(ArgvecUnit *Unit) { return Unit->get<TargetIRAnalysis>().supportsScalableVectors(); }
 
 // `Feature` has a sign, and must be one of the architecture's.
-bool ArgvecSubtargetHas(ArgvecUnit *Unit, ArgvecText Feature) {
-  return Unit->Machine && Unit->Machine->getSubtargetImpl(Unit->F)->checkFeatures(Feature.ref());
+bool ArgvecSubtargetHas(ArgvecUnit *Unit, ArgvecSubtarget *Other, ArgvecText Feature) {
+  return Unit->Machine &&
+         (Other ? Other->Features : Unit->Machine->getSubtargetImpl(Unit->F))->checkFeatures(Feature.ref());
+}
+
+ArgvecText ArgvecMachineFeatures(ArgvecUnit *Unit) {
+  return Unit->Machine ? Unit->Machine->getTargetFeatureString() : "";
+}
+
+// The subtarget that the function would have with these attributes: each key is followed by its value.
+ArgvecSubtarget *ArgvecSubtargetWith(ArgvecUnit *Unit, ArrayRef<ArgvecText> Attributes) {
+  if (!Unit->Machine)
+    return nullptr;
+  Function &F = Unit->F;
+  Function *Probe = Function::Create(F.getFunctionType(), GlobalValue::ExternalLinkage, "", F.getParent());
+  Probe->setAttributes(F.getAttributes());
+  for (size_t Key = 0; Key + 1 < Attributes.size(); Key += 2)
+    Probe->addFnAttr(Attributes[Key].ref(), Attributes[Key + 1].ref());
+  Unit->Subtargets.emplace_back(
+      new ArgvecSubtarget{Unit->Machine->getSubtargetImpl(*Probe), Unit->Machine->getTargetTransformInfo(*Probe)});
+  Probe->eraseFromParent();
+  return Unit->Subtargets.back().get();
+}
+
+bool ArgvecHasKernelCodeModel(ArgvecUnit *Unit) {
+  return Unit->F.getParent()->getCodeModel() == CodeModel::Kernel ||
+         (Unit->Machine && Unit->Machine->getCodeModel() == CodeModel::Kernel);
 }
 
 FPOpFusion::FPOpFusionMode ArgvecFusionMode(ArgvecUnit *Unit) {
   return Unit->Machine ? Unit->Machine->Options.AllowFPOpFusion : FPOpFusion::Standard;
 }
 
-int64_t ArgvecIntrinsicCost(ArgvecUnit *Unit, ArgvecText Name, Type *Result, ArrayRef<Type *> Operands) {
-  return valueOf(Unit->get<TargetIRAnalysis>().getIntrinsicInstrCost(
-      IntrinsicCostAttributes(intrinsicOf(Name), Result, Operands), TargetTransformInfo::TCK_RecipThroughput));
+int64_t ArgvecIntrinsicCost(ArgvecUnit *Unit, ArgvecSubtarget *Other, ArgvecText Name, Type *Result,
+                            ArrayRef<Type *> Operands) {
+  return valueOf(costsOf(Unit, Other)
+                     .getIntrinsicInstrCost(IntrinsicCostAttributes(intrinsicOf(Name), Result, Operands),
+                                            TargetTransformInfo::TCK_RecipThroughput));
 }
 
-int64_t ArgvecInstructionCost(ArgvecUnit *Unit, LLVMOpcode Opcode, Type *Result, Type *Operand, Value *Last) {
+int64_t ArgvecInstructionCost(ArgvecUnit *Unit, ArgvecSubtarget *Other, LLVMOpcode Opcode, Type *Result, Type *Operand,
+                              Value *Last) {
   using Info = TargetTransformInfo;
-  Info &Target = Unit->get<TargetIRAnalysis>();
+  Info &Target = costsOf(Unit, Other);
   unsigned Own = opcodeOf(Opcode);
   if (Instruction::isCast(Own))
     return valueOf(

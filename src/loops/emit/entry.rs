@@ -4,7 +4,7 @@
 //! if (the run is short, or a stride is not as assumed) run the original loop
 //! else {
 //!     replay the first turns, if the loop may well end among them
-//!     call the long path, and take the exit that it names
+//!     call the widest version of the long path that the CPU has, and take the exit that it names
 //! }
 //! ```
 //!
@@ -19,27 +19,50 @@ use super::{driver, pair, window};
 use crate::llvm::Value;
 use crate::loops::graph::{Assumption, Counter, Test};
 use crate::loops::legality::Selection;
+use crate::loops::plan::Plan;
+use crate::vector::dispatch::{self, Version};
 use crate::vector::{Flow, REWRITTEN};
 
-/// Emits everything between the preheader and the original loop with `flow`, and the long path with `long`. Returns
-/// what stands for the call.
-pub fn emit(flow: &Flow, long: &Flow, prepared: &Prepared) -> Value {
-    let Prepared { selection, plan, preheader, expanded, .. } = prepared;
+/// Emits everything between the preheader and the original loop with `flow`, and the long path. With `may_be_in_walk`,
+/// the pass may be running inside a walk over the call graph.
+pub fn emit(flow: &Flow, prepared: &Prepared, may_be_in_walk: bool) {
+    let Prepared { selection, plans, preheader, expanded, .. } = prepared;
     let (original, last, exits) = (flow.label("original"), last_turn(flow, prepared), Exits::of(selection));
     // A sum over a short row loses a third if its loop lies across two cache lines. Copies inherit this.
     let inner_loops = selection.body.blocks[1..].iter().filter(|block| block.is_loop());
     inner_loops.for_each(|block| block.terminator().align_loop(32));
+
+    let (narrowest, hidden) = (&plans[0], hide(flow, last));
+    // After peeled turns there is no way back to the original, so the narrowest version must be able to go on.
+    let commits = narrowest.peeled != 0 || plans.len() == 1;
+    let fewest = plans.iter().map(Plan::fewest).min().unwrap_or_default();
+    let is_short = if commits {
+        is_too_short(flow, selection, narrowest, hidden)
+    } else {
+        flow.below(hidden, turns(flow, selection, fewest))
+    };
     // Only on the short path does a taken branch count. Peeled turns must not look too cold to align.
-    flow.goto_if(stays_scalar(flow, prepared, last), original).weigh_branch(if plan.peeled == 0 { 99 } else { 9 }, 1);
+    let weight = if narrowest.peeled == 0 { 99 } else { 9 };
+    flow.goto_if(stays_scalar(flow, prepared, is_short), original).weigh_branch(weight, 1);
+    if commits {
+        dispatch::require(flow, &narrowest.target, original);
+    }
 
     let mut state: Vec<Value> = selection.body.carried.iter().filter_map(|phi| phi.incoming_from(*preheader)).collect();
-    if plan.peeled != 0 {
+    if narrowest.peeled != 0 {
         let replay = Replay::new(flow, selection, expanded, &state, None);
-        replay.peel(plan.peeled);
+        replay.peel(narrowest.peeled);
         state = replay.values();
     }
-    let call = exits.take(flow);
-    long_path(long, prepared, Replay::new(long, selection, expanded, &state, Some(&exits)), last);
+    let version = |plan: &Plan| {
+        let long = Flow::apart(flow.unit, selection.body.blocks[0], prepared.location);
+        long_path(&long, prepared, plan, Replay::new(&long, selection, expanded, &state, Some(&exits)), last);
+        let takes_all = plan.fewest() == fewest && plan.gap().is_none();
+        let applies = (!takes_all).then(|| flow.not(is_too_short(flow, selection, plan, hidden)));
+        Version { target: plan.target, region: long.finish(), applies }
+    };
+    let (versions, otherwise) = (plans.iter().map(version).collect(), (!commits).then_some(original));
+    exits.take(flow, dispatch::call(flow, versions, exits.returned(flow), otherwise, may_be_in_walk));
 
     let header = selection.body.blocks[0];
     flow.place(original);
@@ -55,21 +78,34 @@ pub fn emit(flow: &Flow, long: &Flow, prepared: &Prepared) -> Value {
         selection.body.latch.terminator().align_loop(32);
     }
     prepared.outer_latch.into_iter().for_each(|latch| latch.terminator().align_loop(32));
-    call
 }
 
-/// Whether the original loop runs.
-fn stays_scalar(flow: &Flow, Prepared { selection, plan, failures, expanded, .. }: &Prepared, last: Value) -> Value {
-    let hide = |value: Value| if value.constant_bits().is_some() { value } else { flow.launder(value) };
-    let (last, turns) = (hide(last), |count: u32| flow.number(count.div_ceil(selection.model.unroll).into()));
-    let mut is_short = flow.below(last, turns(plan.paired_from.unwrap_or(plan.threshold)));
-    if let Some(paired) = plan.longest_paired().filter(|&paired| paired + 1 < plan.threshold) {
-        is_short = flow.or(is_short, flow.fewer(turns(paired + 1), last, plan.threshold - paired - 1));
-    }
-    let mut ahead = Ahead::new(flow, selection, plan, expanded);
+fn hide(flow: &Flow, value: Value) -> Value {
+    if value.constant_bits().is_some() { value } else { flow.launder(value) }
+}
+
+fn turns(flow: &Flow, selection: &Selection, iterations: u32) -> Value {
+    flow.number(iterations.div_ceil(selection.model.unroll).into())
+}
+
+/// Whether `plan` leaves a run to the original that ends in the turn `last`.
+fn is_too_short(flow: &Flow, selection: &Selection, plan: &Plan, last: Value) -> Value {
+    let is_short = flow.below(last, turns(flow, selection, plan.fewest()));
+    plan.gap().map_or(is_short, |gap| {
+        flow.or(is_short, flow.fewer(turns(flow, selection, gap.start), last, gap.end - gap.start))
+    })
+}
+
+/// Whether the original loop runs, whatever the CPU.
+fn stays_scalar(
+    flow: &Flow,
+    Prepared { selection, plans, failures, expanded, .. }: &Prepared,
+    is_short: Value,
+) -> Value {
+    let mut ahead = Ahead::new(flow, selection, &plans[0], expanded);
     let is_untrue = |assumed: Assumption| {
         let Assumption::Given(fact) = assumed else { return None };
-        let truth = hide(ahead.scalar(fact.condition));
+        let truth = hide(flow, ahead.scalar(fact.condition));
         Some(if fact.holds { flow.not(truth) } else { truth })
     };
     failures
@@ -80,7 +116,7 @@ fn stays_scalar(flow: &Flow, Prepared { selection, plan, failures, expanded, .. 
 }
 
 /// Runs the loop from `replay`'s state to its end.
-fn long_path(flow: &Flow, Prepared { selection, plan, expanded, .. }: &Prepared, replay: Replay, last: Value) {
+fn long_path(flow: &Flow, Prepared { selection, expanded, .. }: &Prepared, plan: &Plan, replay: Replay, last: Value) {
     let (bases, finish) = (bases(flow, selection, expanded), flow.label("finish"));
     let ahead = Ahead::new(flow, selection, plan, &bases);
     if let Some(paired) = plan.longest_paired() {
@@ -95,13 +131,13 @@ fn long_path(flow: &Flow, Prepared { selection, plan, expanded, .. }: &Prepared,
 }
 
 /// The first turn that may take a counted exit or break a limit. Without either, only an early exit ends the loop.
-fn last_turn(flow: &Flow, Prepared { selection, plan, expanded, .. }: &Prepared) -> Value {
+fn last_turn(flow: &Flow, Prepared { selection, plans, expanded, .. }: &Prepared) -> Value {
     let Selection { body, model, .. } = selection;
     let mut last = body.last.map_or(flow.number(i64::MAX), |last| flow.resize(expanded[&last], flow.word));
     if !model.last_runs_whole(body) {
         last = flow.freeze(last);
     }
-    let mut ahead = Ahead::new(flow, selection, plan, expanded);
+    let mut ahead = Ahead::new(flow, selection, &plans[0], expanded);
     selection.assumptions().filter(|assumed| assumed.traits().test == Test::Count).fold(last, |last, assumed| {
         let (Assumption::Limit(limit) | Assumption::NoWrap { bound: limit, .. }) = assumed else {
             unreachable!("{assumed:?} is no limit")

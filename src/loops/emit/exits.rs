@@ -70,9 +70,13 @@ impl Exits {
         ));
     }
 
-    /// In the caller: takes the exit that the long path names. Returns what stands for the call.
-    pub fn take(&self, flow: &Flow) -> Value {
-        let call = flow.placeholder(self.pack(flow, 0, |result| result.ty().poison()).ty());
+    /// The type that the long path returns.
+    pub fn returned(&self, flow: &Flow) -> Type {
+        self.pack(flow, 0, |result| result.ty().poison()).ty()
+    }
+
+    /// In the caller: takes the exit that the result of the long path's `call` names.
+    pub fn take(&self, flow: &Flow, call: Value) {
         let returned = if self.needs_memory() { flow.unpack(flow.unpack(call, 0), 0) } else { call };
         let results: Vec<Value> = (0..self.results.len() as u32).map(|index| flow.unpack(returned, index)).collect();
         for (number, edge) in self.edges.iter().enumerate() {
@@ -91,6 +95,5 @@ impl Exits {
         if self.edges.is_empty() {
             flow.dead_end();
         }
-        call
     }
 }

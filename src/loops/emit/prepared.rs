@@ -9,7 +9,8 @@ use crate::loops::plan::Plan;
 /// A loop whose invariants are computed.
 pub struct Prepared<'a> {
     pub selection: Selection<'a>,
-    pub plan: Plan,
+    /// One for each version of the long path, from the narrowest.
+    pub plans: Vec<Plan>,
     pub(super) preheader: Block,
     /// The latch of the loop around it.
     pub(super) outer_latch: Option<Block>,
@@ -22,7 +23,7 @@ pub struct Prepared<'a> {
 
 impl<'a> Prepared<'a> {
     /// Computes the invariants at the end of `preheader`. Changes no control flow.
-    pub fn new(selection: Selection<'a>, plan: Plan, preheader: Block) -> Self {
+    pub fn new(selection: Selection<'a>, plans: Vec<Plan>, preheader: Block) -> Self {
         let (Selection { graph, body, nodes, .. }, end) = (&selection, preheader.terminator());
         let mut wanted: Vec<Scev> = body.last.into_iter().chain(graph.strides().map(|(stride, _)| stride)).collect();
         wanted.extend(body.inductions.iter().flat_map(|induction| [induction.start, induction.step]));
@@ -52,7 +53,7 @@ impl<'a> Prepared<'a> {
             .filter_map(failure)
             .collect();
         let outer_latch = graph.subject.parent().and_then(Loop::latch);
-        Self { selection, plan, preheader, outer_latch, location, expanded, failures, phis }
+        Self { selection, plans, preheader, outer_latch, location, expanded, failures, phis }
     }
 
     /// Whether the loop is still what was analyzed. Computing a later loop's invariants can add a counter to it.

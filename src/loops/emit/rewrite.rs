@@ -11,10 +11,8 @@ pub fn rewrite(unit: &Unit, loops: &[Prepared], may_be_in_walk: bool) {
     loops.iter().for_each(|prepared| extend_lifetimes(unit, &prepared.selection.body.blocks));
     for prepared in loops {
         let header = prepared.selection.body.blocks[0];
-        let long = Flow::apart(unit, header, prepared.location);
         let flow = Flow::replacing_exit_of(unit, prepared.preheader, header, prepared.location);
-        let call = entry::emit(&flow, &long, prepared);
-        unit.outline(long.finish(), call, prepared.plan.target.vector_bits, may_be_in_walk);
+        entry::emit(&flow, prepared, may_be_in_walk);
         unit.tidy(flow.finish());
     }
 }

@@ -3,7 +3,7 @@
 use super::price::{LOOP_COST, block_vectors, break_even, narrowest_pair, pairs_pay_from, widest_pair};
 use super::shape::Shape;
 use crate::vector::{Order, PAGE, Refusal, Target};
-use std::iter;
+use std::{iter, ops::Range};
 
 /// A loop that never runs longer is not worth the code of the pairs.
 const SHORTEST_PAIRED: u32 = 16;
@@ -195,6 +195,27 @@ impl Plan {
             dense: if shape.has_rows { ROW_WARM_UP } else { (12 * shape.operations).clamp(32, 128) },
             aligns: ends_anywhere,
         })
+    }
+
+    /// The plan for the runs that are too long for a pair, if a loop of `most` iterations has any.
+    pub fn without_pairs(self, most: Option<u32>) -> Option<Self> {
+        let threshold = self.longest_paired().map_or(self.threshold, |paired| self.threshold.max(paired + 1));
+        most.is_none_or(|most| most > threshold).then_some(Self {
+            threshold,
+            widest_pair: 0,
+            paired_from: None,
+            ..self
+        })
+    }
+
+    /// The fewest iterations in front of the last that the long path takes.
+    pub fn fewest(&self) -> u32 {
+        self.paired_from.unwrap_or(self.threshold)
+    }
+
+    /// The numbers of iterations that are too many for a pair, and too few for a scan.
+    pub fn gap(&self) -> Option<Range<u32>> {
+        self.longest_paired().map(|paired| paired + 1..self.threshold).filter(|gap| !gap.is_empty())
     }
 
     /// The longest run that a pair takes.

@@ -16,6 +16,7 @@ pub(super) mod input;
 mod instrument;
 pub(super) mod isolate;
 mod judge;
+mod levels;
 pub(super) mod lift;
 mod plan;
 mod poison;

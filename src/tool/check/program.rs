@@ -1,8 +1,9 @@
 //! Compiles the versions of a module into one program, in which each chosen function can be called.
 
+use super::levels::Reach;
 use super::runner::{MOST_SITES, Runner};
 use super::targets::{Target, defined};
-use super::{codegen, hints, infer, instrument, isolate};
+use super::{codegen, hints, infer, instrument, isolate, levels};
 use super::{error::Error, input::Arena, protocol::Side, settings::Settings, shape::Shape};
 use crate::llvm::Value;
 use crate::llvm::harness::{Symbol, Whole};
@@ -112,12 +113,14 @@ impl<'ctx> Sources<'ctx> {
             }
         }
         let mut entries = Vec::new();
-        for (Target { name, sites, .. }, Subject { index, shape, sites: numbers }) in callable {
+        for (Target { name, sites, rank, .. }, Subject { index, shape, sites: numbers }) in callable {
             for (number, site) in numbers.clone().zip(sites).filter(|_| side == Side::After) {
                 site.iter().for_each(|&instruction| instrument::mark(module, instruction, number));
             }
             let callee = defined(module, name)?;
-            entries.push(isolate::add_entry(module, callee, shape, &cells, &format!("argvec.entry.{index}")));
+            let entry = isolate::add_entry(module, callee, shape, &cells, &format!("argvec.entry.{index}"));
+            rank.iter().filter(|_| side == Side::After).for_each(|&rank| levels::force(module, Symbol(entry), rank));
+            entries.push(entry);
         }
         module.export_table(&side.table().to_string_lossy(), &entries);
         if self.is_timed && side != Side::Traced {
@@ -162,6 +165,7 @@ impl Program {
         let mut objects = Vec::new();
         for (module, side) in sources.modules().zip([Side::Traced, Side::After, Side::Before]) {
             sources.prepare((Whole::of(module), side), &callable, &variables, settings)?;
+            Reach::new(foreign.is_some()).simulate(Whole::of(module));
             objects.push(codegen::compile(module, machine, settings.effort, &fixed)?);
         }
         let lengths = targets.iter().flat_map(|target| &target.landmarks.boundaries).chain(&settings.lengths);

@@ -1,5 +1,6 @@
 //! The comparisons that make up a check: straight after the pass, as shipped, and in pieces if need be.
 
+use super::levels::{self, Reach};
 use super::program::{Program, Sources};
 use super::sites::{self, Snapshot};
 use super::targets::{self, Target, defined};
@@ -90,7 +91,7 @@ fn check_whole<'ctx>(
         let report = |function: &String| {
             let verdict = Verdict::NotExercised { reason: "nothing in it was rewritten".into() };
             let found = reports.iter().find(|report| report.function == *function);
-            found.cloned().unwrap_or(Report { function: function.clone(), verdict })
+            found.cloned().unwrap_or(Report::new(function, verdict))
         };
         reports = settings.functions.iter().map(report).collect();
     }
@@ -153,5 +154,13 @@ fn run(
     if targets.is_empty() {
         return Ok(Vec::new());
     }
-    trial::run_all(&mut Program::build(sources, targets, machine, settings)?, targets, settings)
+    let reach = Reach::new(codegen::foreign_architecture(machine)?.is_some());
+    let runs: Vec<Vec<Target>> = targets.iter().map(|target| reach.runs(target)).collect();
+    let all = runs.concat();
+    // Sites are instructions, which building uses up.
+    let names: Vec<Vec<String>> = runs.iter().map(|runs| reach.names(runs)).collect();
+    let mut reports =
+        trial::run_all(&mut Program::build(sources, &all, machine, settings)?, &all, settings)?.into_iter();
+    let merge = |(runs, names): (&Vec<Target>, _)| levels::merge(reports.by_ref().take(runs.len()).collect(), names);
+    Ok(runs.iter().zip(names).map(merge).collect())
 }

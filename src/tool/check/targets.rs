@@ -7,7 +7,7 @@ use crate::pass::{Finding, Verdict};
 use std::collections::HashMap;
 
 /// A function to run.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Target {
     pub name: String,
     /// What its inputs must reach in the new code.
@@ -15,6 +15,8 @@ pub struct Target {
     pub landmarks: Landmarks,
     /// How many rewrites it stands for.
     pub rewrites: usize,
+    /// The rank that its code takes the CPU to have, if it does not ask.
+    pub rank: Option<u8>,
 }
 
 /// The function of that name, if the module has its body.
@@ -31,11 +33,11 @@ pub fn choose(
     sites: impl Fn(Symbol) -> Vec<Site>,
 ) -> Vec<Target> {
     let (mut names, mut own) = (asked.to_vec(), HashMap::<Symbol, Vec<_>>::new());
-    for Finding { function, verdict, .. } in findings {
+    for Finding { function, verdict, versions, .. } in findings {
         let symbol = module.symbol(function).filter(|&symbol| !sites::is_outlined(symbol));
         if let (Some(symbol), Verdict::Rewritten { lanes, boundaries, .. }) = (symbol, verdict) {
             names.extend((asked.is_empty() && !own.contains_key(&symbol)).then(|| function.clone()));
-            own.entry(symbol).or_default().push((*lanes, boundaries));
+            own.entry(symbol).or_default().push((*lanes, boundaries, versions));
         }
     }
     let target = |name: String| {
@@ -45,8 +47,9 @@ pub fn choose(
         let mut target = Target { name, ..Target::default() };
         for (member, rewrites) in members.into_iter().filter_map(|member| Some((member, own.get(&member)?))) {
             target.sites.extend(sites(member));
-            target.landmarks.lanes.extend(rewrites.iter().map(|&(lanes, _)| u64::from(lanes)));
-            target.landmarks.boundaries.extend(rewrites.iter().flat_map(|&(_, boundaries)| boundaries));
+            let wider = rewrites.iter().flat_map(|rewrite| rewrite.2).map(|version| version.lanes);
+            target.landmarks.lanes.extend(rewrites.iter().map(|rewrite| rewrite.0).chain(wider).map(u64::from));
+            target.landmarks.boundaries.extend(rewrites.iter().flat_map(|rewrite| rewrite.1));
             target.rewrites += rewrites.len();
         }
         Some(target)

@@ -54,7 +54,7 @@ pub fn run_all(program: &mut Program, targets: &[Target], settings: &Settings) -
             },
             Err(reason) => Verdict::NotExercised { reason: reason.clone() },
         };
-        Ok(Report { function: name.clone(), verdict })
+        Ok(Report::new(name, verdict))
     };
     targets.iter().zip(&program.subjects).map(report).collect()
 }

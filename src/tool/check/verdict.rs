@@ -21,6 +21,9 @@ pub struct Report {
     /// What running it showed.
     #[serde(flatten)]
     pub verdict: Verdict,
+    /// The levels of CPU that it was run at, if its code chooses among several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub levels: Vec<String>,
 }
 
 /// What running both versions of a function showed.
@@ -53,6 +56,17 @@ pub enum Verdict {
 }
 
 impl Report {
+    pub(super) fn new(function: &str, verdict: Verdict) -> Self {
+        Self { function: function.into(), verdict, levels: Vec::new() }
+    }
+
+    /// The verdict in words: one line, and the lines of a failing input.
+    pub fn lines(&self) -> (String, &[String]) {
+        let (headline, details) = self.verdict.lines();
+        let has_levels = self.is_same() && !self.levels.is_empty();
+        (if has_levels { format!("{headline}; levels: {}", self.levels.join(", ")) } else { headline }, details)
+    }
+
     /// Whether the verdict is [`Verdict::Same`].
     pub fn is_same(&self) -> bool {
         matches!(self.verdict, Verdict::Same { .. })
@@ -72,8 +86,18 @@ impl Verdict {
         }
     }
 
-    /// The verdict in words: one line, and the lines of a failing input.
-    pub fn lines(&self) -> (String, &[String]) {
+    /// Adds the counts of an `other` run, if both are [`Verdict::Same`].
+    pub(super) fn add(&mut self, other: &Self) {
+        if let (
+            Self::Same { inputs, through_new_code, discarded, .. },
+            Self::Same { inputs: a, through_new_code: b, discarded: c, .. },
+        ) = (self, other)
+        {
+            [(inputs, a), (through_new_code, b), (discarded, c)].into_iter().for_each(|(sum, more)| *sum += more);
+        }
+    }
+
+    fn lines(&self) -> (String, &[String]) {
         match self {
             Self::Same { inputs, through_new_code, discarded, lifted } => {
                 let how = if *lifted { ", lifted out of the function" } else { "" };
@@ -88,7 +112,7 @@ impl Verdict {
 
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (headline, details) = self.verdict.lines();
+        let (headline, details) = self.lines();
         write!(out, "{}: {headline}", self.function)?;
         details.iter().try_for_each(|line| write!(out, "\n  {line}"))
     }

@@ -27,6 +27,9 @@ pub struct Args {
     /// Leave chains alone
     #[arg(long)]
     no_chains: bool,
+    /// Add no code for wider CPUs than a function's own
+    #[arg(long)]
+    no_dispatch: bool,
     #[command(flatten)]
     target: TargetArgs,
 }
@@ -44,13 +47,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
     );
     let context = fatal::context();
     let input = input::load(&context, &request)?;
+    let options = if args.no_dispatch { "<no-dispatch>" } else { "" };
     let pipeline = match (args.no_loops, args.no_chains) {
-        (false, false) => "argvec,verify",
-        (false, true) => "argvec-loops,verify",
-        (true, false) => "argvec-chains,verify",
-        (true, true) => "verify",
+        (false, false) => format!("argvec{options},verify"),
+        (false, true) => format!("argvec-loops{options},verify"),
+        (true, false) => "argvec-chains,verify".into(),
+        (true, true) => "verify".into(),
     };
-    let findings = argvec::pass::run_pipeline(&input.module, Some(&input.machine), pipeline)
+    let findings = argvec::pass::run_pipeline(&input.module, Some(&input.machine), &pipeline)
         .map_err(|cause| anyhow!("{name}: {cause}"))?;
     // Without this, a module for another architecture would pass for one with nothing to rewrite.
     let foreign = Refusal::Architecture(input.module.get_triple().as_str().to_string_lossy().into()).to_string();

@@ -63,7 +63,7 @@ impl<'a> Summary<'a> {
     pub fn text(&self, nothing: &str) -> String {
         let mut text = if self.entries.is_empty() { format!("not exercised: {nothing}\n") } else { String::new() };
         for Entry { report, repeat } in &self.entries {
-            let (headline, details) = report.verdict.lines();
+            let (headline, details) = report.lines();
             let repeat = repeat.iter().map(|command| format!("repeat with: {command}"));
             text += &output::printable(&format!("{}: {headline}", llvm::demangle(&report.function)));
             details.iter().cloned().chain(repeat).for_each(|line| text += &format!("\n  {}", output::printable(&line)));
