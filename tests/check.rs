@@ -110,13 +110,13 @@ fn a_caller_stands_for_the_rewritten_function_that_it_calls() {
 fn lengths_past_two_to_the_24_are_the_same() {
     let functions = ["first_min_u8", "first_max_f32"].map(String::from).to_vec();
     let settings = Settings { functions, effort: Effort::Quick, ..Settings::default() };
-    let inputs = |settings: &Settings| -> Vec<u64> {
+    let inputs = |settings: &Settings| -> Vec<(u64, u64)> {
         let count = |report: check::Report| match report.verdict {
-            Verdict::Same { inputs, .. } => inputs,
+            Verdict::Same { inputs, .. } => (inputs, report.levels.len().max(1) as u64),
             _ => panic!("{report}"),
         };
         checked("kernels/core.c", None, settings).reports.into_iter().map(count).collect()
     };
     let (usual, long) = (inputs(&settings), inputs(&Settings { lengths: vec![1 << 24], ..settings }));
-    assert_eq!(long, [usual[0] + 2, usual[1] + 2]);
+    assert_eq!(long, [usual[0], usual[1]].map(|(inputs, levels)| (inputs + 2 * levels, levels)));
 }

@@ -80,7 +80,7 @@ fn options_replace_the_modules_target() {
     assert_eq!(finding(&shell, "in.ll --target riscv64-linux-gnu")["verdict"], "refused");
     let foreign = shell.ok("argvec rewrite in.ll --target riscv64-linux-gnu -o out.bc").stderr;
     assert!(foreign.starts_with("argvec: in.ll: left as it is: the target is riscv64"), "{foreign}");
-    let baseline = shell.ok("argvec rewrite in.ll --cpu x86-64 -o - | llc").stdout;
+    let baseline = shell.ok("argvec rewrite in.ll --cpu x86-64 --no-dispatch -o - | llc").stdout;
     assert!(baseline.contains("\tpminsw") && !baseline.contains("ymm"), "{baseline}");
     let neon = shell.ok("argvec rewrite in.ll --target aarch64-linux-gnu --cpu neoverse-n1 -o - | llc");
     assert!(neon.stdout.contains("smin\tv") && neon.stderr.is_empty(), "{neon:?}");

@@ -15,7 +15,7 @@
 ; DEBUG-NOT: = {{load|select|icmp|call}} {{[^!]*$}}
 ;
 ; No instruction needs more than the function has, and other architectures are left alone.
-; RUN: %argvec -mtriple=x86_64-linux-gnu -passes='default<O2>' < %s | llc | FileCheck %s --check-prefix=SSE2
+; RUN: %argvec -mtriple=x86_64-linux-gnu -passes='default<O2>' -opt-disable=argvec-dispatch < %s | llc | FileCheck %s --check-prefix=SSE2
 ; SSE2-NOT: {{ymm|pminud|vzeroupper}}
 ; SSE2: pminsw
 ; SSE2-NOT: {{ymm|pminud|vzeroupper}}

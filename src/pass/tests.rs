@@ -60,14 +60,18 @@ fn a_fault_anywhere_costs_only_the_rewrite() {
             let (module, findings, _) = run(countdown);
             let faulted = findings.iter().find(|finding| finding.to_string().contains("internal error"));
             let name = &faulted.unwrap_or_else(|| panic!("{countdown}: {findings:?}")).function;
-            if !findings.iter().any(|finding| &finding.function == name && finding.is_rewritten()) {
+            // The pass also visits the functions that it adds.
+            let is_added = input.module.get_function(name).is_none();
+            if !is_added && !findings.iter().any(|finding| &finding.function == name && finding.is_rewritten()) {
                 let opcodes = |module: &Module| -> Vec<_> {
                     let blocks = module.get_function(name).unwrap().get_basic_blocks();
                     blocks.iter().flat_map(|block| block.get_instructions()).map(|it| it.get_opcode()).collect()
                 };
                 let is_undone = faulted.is_some_and(|finding| finding.to_string().contains("undid"));
                 assert!(!is_undone || opcodes(&module) == opcodes(&input.module), "{countdown}: {name}");
-                assert!(module.get_function(&format!("{name}.argvec")).is_none(), "{countdown}: {name}");
+                for suffix in [".argvec", ".argvec.avx512"] {
+                    assert!(module.get_function(&format!("{name}{suffix}")).is_none(), "{countdown}: {name}");
+                }
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Gives outlined code a *version* for each [`Level`](super::level::Level), and chooses among them at run time.
 //!
-//! A client asks for the [`targets`] of its loop, plans and emits a region for each that gains, and hands them to
-//! [`call`]. All versions give the same bits: [`targets`] offers no level for code that a wider CPU would compute in
+//! A client asks for the [`targets`] of its loop, plans for each, emits a region for those that are [`affordable`],
+//! and hands them to [`call`]. All versions give the same bits: [`targets`] offers no level for code that a wider CPU would compute in
 //! another way, and [`call`] keeps a version from fusing what its caller cannot.
 
 use super::flow::Flow;
@@ -18,6 +18,11 @@ const HOSTED: [&str; 8] = ["linux", "darwin", "macos", "windows", "freebsd", "ne
 /// The float intrinsics that are instructions at every level. The others may be calls of the C library on SSE2, and
 /// that need not flush denormals.
 const NEVER_CALLS: [&str; 4] = ["llvm.fabs", "llvm.copysign", "llvm.sqrt", "llvm.fmuladd"];
+
+/// The width of the vectors that most x86-64 CPUs have.
+pub const USUAL_BITS: u32 = 256;
+/// The bytes that the versions of one loop may take together. With the code that chooses, that is under 4 KiB.
+const MOST_BYTES: u32 = 3700;
 
 /// One way to run outlined code.
 pub struct Version {
@@ -68,6 +73,18 @@ fn is_alike_at_every_level(unit: &Unit, own: &Target, instruction: Value) -> boo
     };
     let is_exact = |name: &str| NEVER_CALLS.contains(&name) || Op::of(instruction).is_some() && !flushes();
     intrinsic.is_none_or(|name| is_exact(&name)) && !rounding::depends_on_level(unit, own, instruction)
+}
+
+/// Keeps those of `plans` that are worth their code. Each comes with its target and its bytes, from the narrowest. The
+/// version that most CPUs run always stays. Wider ones come next, since few CPUs are left that need a narrower one.
+pub fn affordable<T>(plans: Vec<(T, Target, u32)>) -> Vec<T> {
+    let usual = plans.iter().rposition(|(_, target, _)| target.vector_bits <= USUAL_BITS).unwrap_or(0);
+    let (mut spent, mut is_kept) = (0, vec![false; plans.len()]);
+    for index in (usual..plans.len()).chain((0..usual).rev()) {
+        is_kept[index] = index == usual || spent + plans[index].2 <= MOST_BYTES;
+        spent += if is_kept[index] { plans[index].2 } else { 0 };
+    }
+    plans.into_iter().zip(is_kept).filter_map(|((plan, ..), is_kept)| is_kept.then_some(plan)).collect()
 }
 
 /// Goes to `otherwise` unless the CPU can run code for `target`.

@@ -47,7 +47,7 @@ pub fn survey(shell: &Shell, path: &str) -> Result<Survey, String> {
 
 fn definitions(module: &str) -> Vec<&str> {
     let all = module.split("\ndefine ").skip(1).map(|rest| rest.split_once("\n}\n").map_or(rest, |(body, _)| body));
-    all.filter(|definition| !name(definition).contains(".argvec")).collect()
+    all.filter(|definition| !name(definition).contains(".argvec") && !name(definition).starts_with("argvec.")).collect()
 }
 
 fn name(definition: &str) -> &str {

@@ -1,13 +1,13 @@
 //! From a loop to its plans.
 
 use super::price::longest_row;
-use super::shape::Shape;
 use super::sizes::Plan;
+use super::versions;
 use crate::llvm::{Loop, Unit};
 use crate::loops::graph::{Assumption, Graph, Id};
 use crate::loops::legality::{Selection, prove};
 use crate::loops::model::{Described, Reference, describe};
-use crate::vector::{Access, Op, Order, Outcomes, PROHIBITIVE, REWRITTEN, Refusal, dispatch};
+use crate::vector::{Access, Op, Order, Outcomes, PROHIBITIVE, REWRITTEN, Refusal};
 
 /// Plans a loop for each target that gains, from the narrowest. `None` means that it is no candidate.
 pub fn plan(unit: &Unit, subject: Loop) -> Option<Result<(Selection<'_>, Vec<Plan>), Refusal>> {
@@ -24,31 +24,10 @@ pub fn plan(unit: &Unit, subject: Loop) -> Option<Result<(Selection<'_>, Vec<Pla
             let costly = costly_loads(&described);
             let mut selection = prove(described, &costly)?;
             limit_rows(&mut selection)?;
-            let plans = plan_each_target(unit, &mut selection)?;
+            let plans = versions::plan(&mut selection)?;
             Ok((selection, plans))
         })
     })
-}
-
-/// What is sound does not depend on the width of vectors, so all plans share one selection. If there is no plan, the
-/// refusal is that for the function's own target.
-fn plan_each_target(unit: &Unit, selection: &mut Selection) -> Result<Vec<Plan>, Refusal> {
-    let (own, mut plans, mut refusal) = (selection.target, Vec::new(), None);
-    for target in dispatch::targets(unit, own, &selection.body.blocks) {
-        selection.target = target;
-        match Plan::new(Shape::of(selection), target) {
-            Ok(plan) => plans.push(plan),
-            Err(cause) => _ = refusal.get_or_insert(cause),
-        }
-    }
-    selection.target = own;
-    // Pairs are a third of the code, and gain little from wider vectors. They stay in the version that most CPUs run.
-    if let Some(usual) = plans.iter().position(|plan| plan.target.vector_bits > 128 && plan.paired_from.is_some()) {
-        let most = Shape::of(selection).most_iterations;
-        let kept = |(index, plan): (usize, Plan)| if index == usual { Some(plan) } else { plan.without_pairs(most) };
-        plans = plans.into_iter().enumerate().filter_map(kept).collect();
-    }
-    refusal.filter(|_| plans.is_empty()).map_or(Ok(plans), Err)
 }
 
 /// Leaves rows to the original that are too short for vectors, or so long that LLVM's own along the row are faster.

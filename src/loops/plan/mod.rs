@@ -4,6 +4,7 @@ mod choose;
 mod price;
 mod shape;
 mod sizes;
+mod versions;
 
 pub use choose::plan;
 pub use sizes::{Estimate, Plan};

@@ -117,6 +117,11 @@ fn least_common_multiple(first: u32, second: u32) -> u32 {
     (1..=second).map(|factor| first * factor).find(|multiple| multiple % second == 0).unwrap_or(first)
 }
 
+/// Those of a block, a step, a search and the pairs.
+fn emitted_vectors(lanes: u32, block: u32, group: u32, widest_pair: u32) -> u32 {
+    (block + 2 * group + 4 * widest_pair) / lanes + 2
+}
+
 impl Plan {
     /// Plans a loop, unless vectors would not gain.
     pub fn new(shape: Shape, target: Target) -> Result<Self, Refusal> {
@@ -158,8 +163,8 @@ impl Plan {
         };
         let early_turn = u32::from(shape.can_start_early) * shape.unroll;
         let peeled = if shape.may_end_soon { PEELED } else { 0 };
-        // Three copies of the body, and the vectors of a block, a step, a search and the pairs.
-        let emitted_vectors = (block + 2 * group + 4 * widest_pair) / lanes + 2;
+        // Three copies of the body, and the vectors.
+        let emitted_vectors = emitted_vectors(lanes, block, group, widest_pair);
         if 12 * shape.scalar_size + 5 * emitted_vectors * (shape.operations + 1) > MOST_CODE {
             return Err(Refusal::TooComplex);
         }
@@ -195,6 +200,11 @@ impl Plan {
             dense: if shape.has_rows { ROW_WARM_UP } else { (12 * shape.operations).clamp(32, 128) },
             aligns: ends_anywhere,
         })
+    }
+
+    /// How many vectors of keys its code spells out.
+    pub fn emitted_vectors(&self) -> u32 {
+        emitted_vectors(self.lanes, self.block, self.group, self.widest_pair)
     }
 
     /// The plan for the runs that are too long for a pair, if a loop of `most` iterations has any.

@@ -5,7 +5,7 @@
 
 use super::sites::Site;
 use super::targets::Target;
-use super::verdict::Report;
+use super::verdict::{Report, Verdict};
 use crate::llvm::harness::{self, Symbol, Whole};
 use crate::llvm::{Builder, OUTLINED, Value};
 use crate::vector::level::{BASELINE, BASELINE_NAME, CPU_RANK, LEVELS, Level};
@@ -107,10 +107,13 @@ pub fn force(module: Whole, entry: Symbol, rank: u8) {
 /// The report on a function, from those on its runs at the `levels`.
 pub fn merge(mut reports: Vec<Report>, levels: Vec<String>) -> Report {
     let failed = reports.iter().position(Report::differs).or(reports.iter().position(|report| !report.is_same()));
+    let is_everywhere = reports.iter().all(|report| report.verdict == reports[0].verdict);
     let mut merged = reports.swap_remove(failed.unwrap_or(0));
     reports.iter().for_each(|other| merged.verdict.add(&other.verdict));
-    if let Some(level) = failed.and_then(|index| levels.get(index)) {
-        merged.verdict.place(&format!("at level {level}"));
+    if let Some(level) = failed.filter(|_| !is_everywhere).and_then(|index| levels.get(index))
+        && let Verdict::Differs { difference: text, .. } | Verdict::NotExercised { reason: text } = &mut merged.verdict
+    {
+        *text += &format!(", at level {level}");
     }
     Report { levels, ..merged }
 }
