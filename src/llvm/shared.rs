@@ -10,6 +10,8 @@ impl Unit {
     bridge! {
         /// Whether the module has a function or a variable of that name.
         pub fn has_symbol(self: &Unit, name: &str) -> bool = ArgvecHasSymbol;
+        /// Has the host's back end understand an `asm` for x86, and returns whether it does.
+        pub fn provide_x86_assembler(self: &Unit) -> bool = ArgvecProvideX86Assembler;
         /// The entry of the module's routine of that name.
         pub fn find_routine(self: &Unit, name: &str, result: Type) -> Option<Block> = ArgvecFindRoutine;
         /// The address of a new variable of the module, which starts as zero.

@@ -52,6 +52,7 @@ fn may_dispatch(unit: &Unit, own: &Target) -> bool {
         && own.family.has_levels
         && is_hosted
         && !(is_bare || unit.has_kernel_code_model() || has_own_versions || own.is_sanitized)
+        && unit.provide_x86_assembler()
 }
 
 /// Whether all levels pass values of this type in the same registers, and compute them alike.

@@ -5,10 +5,23 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 
 extern "C" {
+// A host may have been linked without it.
+[[gnu::weak]] void LLVMInitializeX86AsmParser();
+
+// flang does not register the parser of `asm`. Returns whether the host's back end has one now.
+bool ArgvecProvideX86Assembler(ArgvecUnit *Unit) {
+  auto HasParser = [&] { return Unit->Machine && Unit->Machine->getTarget().hasMCAsmParser(); };
+  if (!HasParser() && LLVMInitializeX86AsmParser)
+    LLVMInitializeX86AsmParser();
+  return HasParser();
+}
+
 bool ArgvecHasSymbol(ArgvecUnit *Unit, ArgvecText Name) { return Unit->F.getParent()->getNamedValue(Name.ref()); }
 
 // The entry of the module's own function of that name, if it takes nothing and returns `Result`.
