@@ -7,9 +7,11 @@
 ; RUN:   | FileCheck %s --check-prefix=ONCE
 ; RUN: %argvec -passes='default<O0>' -print-pipeline-passes -disable-output %s | FileCheck %s --check-prefix=NEVER
 
-; BOTH: argvec{{.*}}loop-vectorize{{.*}}argvec
+; BOTH: argvec{{.*}}loop-vectorize{{.*}}argvec{{.*}}argvec-merge
 
 ; ONCE: argvec
+; ONCE-NOT: argvec{{[^-]}}
+; ONCE: argvec-merge
 ; ONCE-NOT: argvec
 
 ; NEVER-NOT: argvec

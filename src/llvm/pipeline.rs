@@ -2,6 +2,7 @@
 
 use super::ffi::{Argument, Slice};
 use super::function::Function;
+use super::outline::OUTLINED;
 use inkwell::llvm_sys::{error::*, prelude::*, target_machine::LLVMTargetMachineRef};
 use inkwell::{module::Module, targets::TargetMachine};
 use std::ffi::{CStr, c_char, c_void};
@@ -64,6 +65,8 @@ struct Callbacks {
     named: extern "C" fn(Slice<u8>, &mut Options) -> bool,
     placed: extern "C" fn(Place, &mut bool, &mut Options) -> bool,
     run: extern "C" fn(*mut c_void, *mut c_void, Options) -> bool,
+    /// Equal functions with this attribute are merged at the end of a pipeline.
+    mergeable: Slice<u8>,
 }
 
 impl Callbacks {
@@ -82,7 +85,7 @@ impl Callbacks {
             unsafe { pass.cast::<P>().as_mut() }.unwrap_or(&mut P::default()).run(&mut function, options);
             function.has_changed()
         }
-        Self { pass: pass.cast(), named: named::<P>, placed: placed::<P>, run: run::<P> }
+        Self { pass: pass.cast(), named: named::<P>, placed: placed::<P>, run: run::<P>, mergeable: OUTLINED.raw() }
     }
 }
 

@@ -58,6 +58,7 @@ struct ArgvecUnit {
 };
 
 extern "C" void ArgvecDropCopy(ArgvecUnit *Unit);
+extern "C" bool ArgvecMergeEqual(llvm::Module *M, ArgvecText Key);
 
 // Pointers in memory from `malloc`, which Rust frees.
 struct ArgvecList {

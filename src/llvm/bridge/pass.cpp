@@ -21,6 +21,7 @@ struct ArgvecCallbacks {
   bool (*Named)(ArgvecText Name, ArgvecOptions *Options);
   bool (*Placed)(ArgvecPlace Place, bool *Memory, ArgvecOptions *Options);
   bool (*Run)(void *Pass, ArgvecUnit *Unit, ArgvecOptions Options);
+  ArgvecText Mergeable;
 };
 
 // A PassBuilder keeps its target machine private, but an explicit instantiation may name any member.
@@ -43,6 +44,14 @@ struct ArgvecPass : PassInfoMixin<ArgvecPass> {
     return HasChanged ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
+
+struct ArgvecMergePass : PassInfoMixin<ArgvecMergePass> {
+  ArgvecText Key;
+  static StringRef name() { return "argvec-merge"; }
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
+    return ArgvecMergeEqual(&M, Key) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
 } // namespace
 
 extern "C" {
@@ -56,14 +65,25 @@ void ArgvecRegister(PassBuilder *Builder, ArgvecCallbacks Callbacks) {
           Passes.addPass(ArgvecPass(Pass));
         return IsKnown;
       });
+  const ArgvecMergePass Merge{{}, Callbacks.Mergeable};
+  Builder->registerPipelineParsingCallback(
+      [=](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+        if (Name == ArgvecMergePass::name())
+          Passes.addPass(ArgvecMergePass(Merge));
+        return Name == ArgvecMergePass::name();
+      });
   auto Place = [=, Memory = std::make_shared<bool>()](auto &Passes, OptimizationLevel Level, ArgvecPlace Where) {
     ArgvecPass Pass = Blank;
-    if (Level == OptimizationLevel::O0 || !Callbacks.Placed(Where, Memory.get(), &Pass.Options))
+    if (Level == OptimizationLevel::O0)
       return;
-    if constexpr (std::is_same_v<decltype(Passes), ModulePassManager &>)
-      Passes.addPass(createModuleToFunctionPassAdaptor(ArgvecPass(Pass)));
-    else
+    bool Runs = Callbacks.Placed(Where, Memory.get(), &Pass.Options);
+    if constexpr (std::is_same_v<decltype(Passes), ModulePassManager &>) {
+      if (Runs)
+        Passes.addPass(createModuleToFunctionPassAdaptor(ArgvecPass(Pass)));
+      Passes.addPass(ArgvecMergePass(Merge));
+    } else if (Runs) {
       Passes.addPass(ArgvecPass(Pass));
+    }
   };
   Builder->registerVectorizerStartEPCallback([=](FunctionPassManager &Passes, OptimizationLevel Level) {
     Place(Passes, Level, ArgvecPlace::VectorizerStart);
