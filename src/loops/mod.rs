@@ -1,7 +1,6 @@
 //! Loops that select an extreme: their canonical form, a model of one iteration, which strategies are sound for it, a
 //! plan, and its emission. Only the first and the last change code.
 
-mod candidate;
 mod canonical;
 mod emit;
 mod graph;

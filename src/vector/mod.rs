@@ -3,6 +3,7 @@
 
 mod access;
 mod address;
+pub mod candidate;
 mod cost;
 pub mod dispatch;
 mod flow;

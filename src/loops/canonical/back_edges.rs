@@ -11,7 +11,7 @@
 //! Going to `outer` instead, with `i0 = next`, is the same if nothing but `i` uses `i0`.
 
 use crate::llvm::{Block, Branch, Loop, Opcode, Unit, Value};
-use crate::loops::candidate::may_select;
+use crate::vector::candidate::may_select;
 
 /// A loop that can be given one back edge and no inner loop.
 pub struct BackEdges {

@@ -4,7 +4,7 @@ use super::back_edges::BackEdges;
 use super::inclusive::Inclusive;
 use super::walk::Walk;
 use crate::llvm::{Block, Builder, Loop, Unit};
-use crate::loops::candidate::{is_shallow, may_select};
+use crate::vector::candidate::{is_shallow, may_select};
 
 /// What keeps a loop from its canonical form.
 pub enum Spelling {

@@ -4,8 +4,8 @@ use super::iteration::{Body, Model};
 use super::selects::{is_plain_reduction, selects_an_extreme};
 use super::{body, lift, refine, reloads, reroll, rows};
 use crate::llvm::{Loop, Unit};
-use crate::loops::candidate::{is_shallow, may_select};
 use crate::loops::graph::{Assumption, Graph};
+use crate::vector::candidate::{is_shallow, may_select};
 use crate::vector::{Refusal, Target};
 
 /// A loop as the later steps see it.

@@ -1,7 +1,7 @@
 //! The quick test of every loop, which needs none of LLVM's analyses. It errs towards yes.
 
+use super::op::is_min_or_max;
 use crate::llvm::{Block, IntPredicate, Loop, Opcode, Value};
-use crate::vector::is_min_or_max;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::BitOr;
 
@@ -49,7 +49,8 @@ fn may_be_kept(subject: Loop, phi: Value) -> bool {
     false
 }
 
-fn orders(value: Value) -> bool {
+/// Whether `value` tells less from greater.
+pub fn orders(value: Value) -> bool {
     match value.opcode() {
         Some(Opcode::LLVMICmp) => !matches!(value.int_predicate(), IntPredicate::EQ | IntPredicate::NE),
         Some(Opcode::LLVMCall) => is_min_or_max(value) || value.intrinsic().is_some_and(|name| name.ends_with("cmp")),
