@@ -30,11 +30,14 @@
     if ((key) > best) best = (key), at = i, update;                                                                    \
   return at
 
-// ALL: :[[@LINE+9]]:{{.*}}(scan, 4 lanes); chosen at run time: baseline with 4, avx2 with 8, avx512 with 16 [
+// ALL: :[[@LINE+12]]:{{.*}}(scan, 4 lanes); chosen at run time: baseline with 4, avx2 with 8, avx512 with 16 [
 // V3: (scan, 8 lanes); chosen at run time: baseline with 8, avx512 with 16 [
 // AVX2: chosen at run time: baseline with 4, avx2 with 8 [
 // NONE: lanes) [
+// A short run sets up no stack frame, and does not look at the CPU.
 // CODE-LABEL: {{^}}plain:
+// CODE-NOT: {{push|rsp|cpu_rank|[yz]mm}}
+// CODE: ucomiss
 // CODE-NOT: {{[yz]mm}}
 // CODE-LABEL: {{^}}plain.argvec.avx2:
 // CODE-NOT: zmm

@@ -3,8 +3,20 @@
 use super::builder::Builder;
 use super::ffi::bridge;
 use super::handles::{Block, Type, Unit, Value};
-use super::outline::inherit;
 use inkwell::llvm_sys::LLVMOpcode::*;
+
+/// A routine is small, and nothing is added to it that would call out or touch a vector register.
+const ROUTINE: [&str; 9] = [
+    "cold",
+    "disable_sanitizer_instrumentation",
+    "minsize",
+    "noimplicitfloat",
+    "noinline",
+    "noprofile",
+    "nosanitize_coverage",
+    "nounwind",
+    "optsize",
+];
 
 impl Unit {
     bridge! {
@@ -20,12 +32,11 @@ impl Unit {
     }
 
     /// Adds a routine for `cpu`, and returns the `ret` that is its whole body. It saves the integer registers that it
-    /// uses, so that its callers need not.
+    /// uses, but for `r11` and its result's.
     pub fn add_routine(&self, name: &str, result: Type, cpu: &str) -> Value {
         let end = self.add_bare_routine(name, result);
-        let routine = function_of(end.block().expect("the routine has a body"));
-        inherit(routine, 0);
-        ["cold", "minsize", "optsize"].into_iter().for_each(|name| routine.add_attribute(name));
+        let routine = end.block().expect("the routine has a body").function();
+        ROUTINE.into_iter().for_each(|name| routine.add_attribute(name));
         routine.set_string_attribute("target-cpu", cpu);
         routine.set_string_attribute("target-features", "");
         end
@@ -34,10 +45,9 @@ impl Unit {
 
 impl Builder {
     bridge! {
-        /// Calls the routine that starts at `entry`. LLVM is told that it changes nothing that the caller can see.
-        pub fn call_routine(self: &Builder, entry: Block) -> Value = ArgvecBuildRoutineCall;
-        /// An `asm` that is neither moved nor dropped.
-        pub fn assembly(self: &Builder, text: &str, constraints: &str, result: Type, arguments: &[Value]) -> Value
+        /// An `asm` that is not speculated, and touches no memory that other code relies on. If it `calls`, its
+        /// function keeps nothing below the stack pointer.
+        pub fn assembly(self: &Builder, text: &str, constraints: &str, result: Type, arguments: &[Value], calls: bool) -> Value
             = ArgvecBuildAssembly;
     }
 }
@@ -53,6 +63,9 @@ impl Value {
     }
 }
 
-bridge! {
-    fn function_of(block: Block) -> Value = LLVMGetBasicBlockParent;
+impl Block {
+    bridge! {
+        /// The function that it is in.
+        pub fn function(self: Block) -> Value = LLVMGetBasicBlockParent;
+    }
 }

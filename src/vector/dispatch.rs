@@ -24,6 +24,9 @@ pub const USUAL_BITS: u32 = 256;
 /// The bytes that the versions of one loop may take together. With the code that chooses, that is under 4 KiB.
 const MOST_BYTES: u32 = 3700;
 
+/// The odds of a branch that LLVM does not merge with the next, which would take more instructions than both.
+const PREDICTABLE: u32 = 127;
+
 /// One way to run outlined code.
 pub struct Version {
     /// One of the [`targets`].
@@ -102,6 +105,20 @@ fn has_level(flow: &Flow, target: &Target, rank: &mut Option<Value>) -> Option<V
     Some(flow.compare(IntPredicate::UGE, rank, rank.ty().constant(level.rank.into())))
 }
 
+/// Goes to `otherwise` unless the CPU has one of `versions` that applies.
+fn require_any(flow: &Flow, versions: &[Version], rank: &mut Option<Value>, otherwise: Block) {
+    // One that takes all runs leaves nothing for the wider ones to add.
+    let last = versions.iter().position(|version| version.applies.is_none()).unwrap_or(versions.len() - 1);
+    let can_run = |Version { target, applies, .. }: &Version| {
+        has_level(flow, target, rank).into_iter().chain(*applies).reduce(|left, right| flow.and(left, right))
+    };
+    let Some(tests) = versions[..=last].iter().rev().map(can_run).collect::<Option<Vec<Value>>>() else { return };
+    let runs = flow.label("runs");
+    tests.into_iter().for_each(|test| flow.goto_if(test, runs).weigh_branch(PREDICTABLE, 1));
+    flow.goto(otherwise);
+    flow.place(runs);
+}
+
 /// Outlines `versions`, which are listed from the narrowest, calls the widest that the CPU has and that applies, and
 /// returns its `result`. If there is none, it goes to `otherwise`. Without that, the first version runs untested.
 ///
@@ -113,17 +130,22 @@ pub fn call(
     otherwise: Option<Block>,
     may_be_in_walk: bool,
 ) -> Value {
-    let (done, mut rank, mut results) = (flow.label("called"), None, Vec::new());
+    let mut rank = None;
+    // The way back comes in front of all the calls, or else the stack frame that they need would be set up for it too.
+    otherwise.into_iter().for_each(|otherwise| require_any(flow, &versions, &mut rank, otherwise));
+    let (done, mut results) = (flow.label("called"), Vec::new());
     for (index, Version { target, region, applies }) in versions.into_iter().enumerate().rev() {
-        let next = if index == 0 { otherwise } else { Some(flow.label("narrower")) };
+        let next = (index != 0).then(|| flow.label("narrower"));
         if let Some(next) = next {
-            let tests = has_level(flow, &target, &mut rank).into_iter().chain(applies);
-            tests.for_each(|test| flow.goto_unless(test, next));
+            let is_there = has_level(flow, &target, &mut rank);
+            // It is short runs that a taken branch costs.
+            applies.into_iter().for_each(|test| flow.goto_if(flow.not(test), next).weigh_branch(PREDICTABLE, 1));
+            is_there.into_iter().for_each(|test| flow.goto_unless(test, next));
         }
         let returned = flow.placeholder(result);
         results.push((returned, flow.block()));
         flow.goto(done);
-        next.filter(|_| index != 0).into_iter().for_each(|next| flow.place(next));
+        next.into_iter().for_each(|next| flow.place(next));
         match target.variant(flow.unit) {
             Some(variant) => {
                 keep_rounding(flow.unit, &target, &region);

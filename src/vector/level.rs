@@ -62,7 +62,9 @@ pub static LEVELS: [Level; 2] = [
 ];
 
 /// The routine that asks the CPU. Each module has its own, so nothing must be linked.
-pub const ASK_CPU: &str = "argvec.ask_cpu";
+const ASK_CPU: &str = "argvec.ask_cpu";
+/// The `asm` that calls it.
+const CALL: &str = "callq *%rax";
 /// The byte in which it leaves the answer.
 pub const CPU_RANK: &str = "argvec.cpu_rank";
 
@@ -77,13 +79,22 @@ pub fn emit_rank(unit: &Unit, builder: &Builder, label: impl Fn(&str) -> Block) 
     stored.make_racing();
     builder.branch(builder.compare(IntPredicate::EQ, stored, byte.zero()), ask, known).weigh_branch(1, 1 << 20);
     builder.move_to_end(ask);
-    let asked = builder.call_routine(routine);
+    // With a plain call here, the original loop would have to set up a stack frame even for the shortest run.
+    let constraints = "={ax},0,~{r10},~{r11},~{flags}";
+    let address = builder.resize(routine.function(), builder.word);
+    let asked = builder.resize(builder.assembly(CALL, constraints, builder.word, &[address], true), byte);
     builder.jump(known);
     builder.move_to_end(known);
     let rank = builder.phi(byte);
     rank.add_incoming(stored, start);
     rank.add_incoming(asked, ask);
     rank
+}
+
+/// Whether `instruction` is the `asm` that calls the routine.
+pub fn asks_cpu(instruction: Value) -> bool {
+    let names_routine = |address: Value| address.uses().any(|named| named.name().starts_with(ASK_CPU));
+    instruction.calls_assembly() && instruction.operands().any(names_routine)
 }
 
 /// A linker may have renamed the routine's variable. The store is at the end of every path.
@@ -101,7 +112,7 @@ fn define_routine(unit: &Unit, byte: Type) -> (Block, Value) {
         |bits: Value, wanted: u32| builder.compare(IntPredicate::EQ, builder.and(bits, number(wanted)), number(wanted));
     let cpuid = |leaf: u32| {
         let constraints = "={ax},={bx},={cx},={dx},0,2";
-        let all = builder.assembly("cpuid", constraints, int.structure(&[int; 4]), &[number(leaf), number(0)]);
+        let all = builder.assembly("cpuid", constraints, int.structure(&[int; 4]), &[number(leaf), number(0)], false);
         [0, 1, 2].map(|register| builder.unpack(all, register))
     };
     let ([last_leaf, ..], [.., basic], [_, wide, wider], [.., extended]) =
@@ -110,7 +121,7 @@ fn define_routine(unit: &Unit, byte: Type) -> (Block, Value) {
     let has_leaf = builder.compare(IntPredicate::UGE, last_leaf, number(7));
     let (read, skip) = end.fork_before(builder.and(has_leaf, has_all(basic, OSXSAVE)));
     builder.move_before(read);
-    let low = builder.assembly("xgetbv", "={ax},{cx},~{dx}", int, &[number(0)]);
+    let low = builder.assembly("xgetbv", "={ax},{cx},~{dx}", int, &[number(0)], false);
     builder.move_before(end);
     let saved = builder.phi(int);
     for (value, jump) in [(low, read), (number(0), skip)] {

@@ -31,15 +31,13 @@ BasicBlock *ArgvecFindRoutine(ArgvecUnit *Unit, ArgvecText Name, Type *Result) {
   return Fits ? &Found->getEntryBlock() : nullptr;
 }
 
-// Returns the `ret` that is the whole of such a function. It has the attributes of the unit's.
+// Returns the `ret` that is the whole of such a function.
 Instruction *ArgvecAddRoutine(ArgvecUnit *Unit, ArgvecText Name, Type *Result) {
-  Function &Old = Unit->F;
-  Function *New =
-      Function::Create(FunctionType::get(Result, false), GlobalValue::InternalLinkage, Name.ref(), Old.getParent());
+  Function *New = Function::createWithDefaultAttr(FunctionType::get(Result, false), GlobalValue::InternalLinkage,
+                                                  /*AddrSpace=*/0, Name.ref(), Unit->F.getParent());
   Unit->Added.push_back(New);
-  New->addFnAttrs(AttrBuilder(Old.getContext(), Old.getAttributes().getFnAttrs()));
   New->setCallingConv(CallingConv::PreserveMost);
-  return IRBuilder<>(BasicBlock::Create(Old.getContext(), "", New)).CreateRet(PoisonValue::get(Result));
+  return IRBuilder<>(BasicBlock::Create(New->getContext(), "", New)).CreateRet(PoisonValue::get(Result));
 }
 
 GlobalVariable *ArgvecAddVariable(ArgvecUnit *Unit, ArgvecText Name, Type *Ty) {
@@ -47,21 +45,16 @@ GlobalVariable *ArgvecAddVariable(ArgvecUnit *Unit, ArgvecText Name, Type *Ty) {
                             Constant::getNullValue(Ty), Name.ref());
 }
 
-Value *ArgvecBuildRoutineCall(IRBuilder<> *Builder, BasicBlock *Entry) {
-  CallInst *Call = Builder->CreateCall(Entry->getParent());
-  Call->setCallingConv(Entry->getParent()->getCallingConv());
-  Call->setOnlyAccessesInaccessibleMemory();
-  Call->addFnAttr(Attribute::WillReturn);
-  return Call;
-}
-
 Value *ArgvecBuildAssembly(IRBuilder<> *Builder, ArgvecText Text, ArgvecText Constraints, Type *Result,
-                           ArrayRef<Value *> Arguments) {
+                           ArrayRef<Value *> Arguments, bool Calls) {
   auto Types = map_to_vector(Arguments, [](Value *Argument) { return Argument->getType(); });
   FunctionType *Signature = FunctionType::get(Result, Types, /*isVarArg=*/false);
-  CallInst *Call =
-      Builder->CreateCall(InlineAsm::get(Signature, Text.ref(), Constraints.ref(), /*hasSideEffects=*/true), Arguments);
+  CallInst *Call = Builder->CreateCall(
+      InlineAsm::get(Signature, Text.ref(), Constraints.ref(), /*hasSideEffects=*/true, /*isAlignStack=*/Calls),
+      Arguments);
   Call->setDoesNotThrow();
+  Call->setOnlyAccessesInaccessibleMemory();
+  Call->addFnAttr(Attribute::WillReturn);
   return Call;
 }
 

@@ -8,6 +8,7 @@ use super::protocol::End;
 use super::{poison, sites};
 use crate::llvm::harness::{self, Symbol, Visibility, Whole};
 use crate::llvm::{Builder, IntPredicate, Opcode, Type, Value};
+use crate::vector::level;
 use std::collections::{HashMap, HashSet};
 
 /// The size of `argvec_undefined` in the runner.
@@ -35,7 +36,7 @@ pub fn seal(module: Whole, is_trusted: impl Fn(Symbol) -> bool) {
             } else if instruction.intrinsic().is_some_and(|name| traps(&name)) {
                 stop_before(module, instruction, End::Aborted);
             } else if harness::called(instruction).is_some_and(|(callee, _)| harness::is_assembly(callee))
-                && !is_trusted(function)
+                && !(is_trusted(function) || level::asks_cpu(instruction))
             {
                 stop_before(module, instruction, End::Escaped);
             }
