@@ -30,6 +30,8 @@ fn every_way_to_link_dispatches() {
     for script in [
         format!("{CLANG} main.c quietest.c"),
         format!("{CLANG} -static main.c quietest.c"),
+        format!("{CLANG} -mcmodel=large -fstack-protector-all -fzero-call-used-regs=all main.c quietest.c"),
+        format!("{CLANG} -fno-integrated-as -masm=intel main.c quietest.c"),
         format!("{CLANG} -c quietest.c; musl-gcc -O2 -static main.c quietest.o"),
         format!("{CLANG} -flto=thin -fuse-ld=lld main.c quietest.c"),
         format!("{CLANG} -flto {lld} main.c quietest.c"),
@@ -106,6 +108,14 @@ fn the_first_search_may_be_in_a_constructor_or_in_many_threads() {
     // Code that is checked may call code that is not.
     shell.ok(&format!("{CLANG} -c quietest.c; {CLANG} -fsanitize=thread early.c main.c quietest.o"));
     assert_eq!(shell.ok("./a.out").stderr, "");
+}
+
+#[test]
+fn bench_lets_the_code_ask_the_cpu() {
+    let shell = Shell::with_project("native");
+    let report = shell.ok("argvec bench --json --cpu x86-64 quietest.c").stdout;
+    let json: serde_json::Value = serde_json::from_str(&report).unwrap();
+    assert_eq!(json["tables"][0]["idle"], serde_json::json!([]), "{report}");
 }
 
 #[test]

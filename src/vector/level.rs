@@ -63,8 +63,8 @@ pub static LEVELS: [Level; 2] = [
 
 /// The routine that asks the CPU. Each module has its own, so nothing must be linked.
 const ASK_CPU: &str = "argvec.ask_cpu";
-/// The `asm` that calls it.
-const CALL: &str = "callq *%rax";
+/// The `asm` that calls it: `call *%rax`, in a spelling that both syntaxes share.
+const CALL: &str = ".byte 0xff, 0xd0";
 /// The byte in which it leaves the answer.
 pub const CPU_RANK: &str = "argvec.cpu_rank";
 
