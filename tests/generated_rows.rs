@@ -160,7 +160,17 @@ fn same_results(target: &str, cpus: &[&str], runner: &str, seeds: Range<u64>) {
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn x86() {
-    same_results("", &["-march=x86-64-v3", "-march=x86-64", "-march=x86-64-v3", "-march=x86-64-v2"], "", seeds(0..8));
+    same_results(
+        "",
+        &[
+            "-march=x86-64-v3",
+            "-march=x86-64",
+            "-march=x86-64-v3",
+            "-march=x86-64-v2 -mllvm -opt-disable=argvec-dispatch",
+        ],
+        "",
+        seeds(0..8),
+    );
 }
 
 #[test]

@@ -56,7 +56,7 @@ long reports(const int *a, long n) {
   int best = 0; long at = 0;
   // CHECK: :[[@LINE+1]]:3: remark: loop not rewritten: it calls `report`
   for (long i = 0; i < n; i++)
-    if (a[i] > best) best = a[i], at = i, report(i);
+    if (report(i), a[i] > best) best = a[i], at = i;
   return at;
 }
 

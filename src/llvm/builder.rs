@@ -73,6 +73,10 @@ impl Builder {
         /// A store.
         pub fn store(self: &Builder, value: Value, address: Value, alignment: u32) -> Value = ArgvecBuildStore
             if alignment.is_power_of_two();
+        /// A store of the lanes that `mask` has. The other bytes are not touched.
+        pub fn store_masked(self: &Builder, value: Value, address: Value, alignment: u32, mask: Value) -> Value
+            = ArgvecBuildMaskedStore
+            if alignment.is_power_of_two() && value.ty().lanes().is_some() && value.ty().lanes() == mask.ty().lanes();
         /// A value that stands for another, and that no simplification removes.
         pub fn placeholder(self: &Builder, ty: Type) -> Value = ArgvecBuildPlaceholder;
         /// One field of a struct.

@@ -3,7 +3,7 @@
 use super::ffi::bridge;
 use super::handles::{Block, Loop, Predicate, Scev, Type, Unit, Value};
 use inkwell::llvm_sys::LLVMOpcode as Opcode;
-use std::ptr;
+use std::{borrow::Cow, ptr};
 
 /// A counter that must not wrap.
 pub struct NoWrap {
@@ -31,6 +31,12 @@ impl Scev {
     bridge! {
         /// The expression's type.
         pub fn ty(self: Scev) -> Type = ArgvecScevType;
+        /// The value that an opaque expression stands for.
+        pub fn unknown_value(self: Scev) -> Option<Value> = ArgvecScevUnknownValue;
+        /// The name of its outermost operation, such as `add` or `umin`, or nothing for a leaf or a recurrence.
+        pub fn operation(self: Scev) -> Cow<'static, str> = ArgvecScevOperation;
+        /// The operands of that.
+        pub fn operands(self: Scev) -> Vec<Scev> = ArgvecScevOperands;
         fn unknowns(self: Scev) -> Vec<Scev> = ArgvecScevUnknowns;
         fn as_constant(self: Scev) -> Option<Value> = ArgvecScevConstant;
         fn term(self: Scev) -> Option<Scev> = ArgvecScevConstantTerm;
@@ -72,6 +78,14 @@ impl Unit {
         pub fn exit_count(self: &Unit, subject: Loop, exiting: Block) -> Option<Scev> = ArgvecExitCount;
         /// What a counter of `subject` is then.
         pub fn value_at_exit(self: &Unit, scev: Scev, subject: Loop, exiting: Block) -> Option<Scev> = ArgvecScevAtExit;
+        /// The first iteration in which a condition on counters has a truth, if that is known before the loop starts.
+        pub fn first_iteration_with(self: &Unit, subject: Loop, condition: Value, truth: bool) -> Option<Scev>
+            = ArgvecFirstIterationWith if condition.ty().is_bool();
+        /// An expression that stands for `value`, and says nothing of how that is computed.
+        pub fn opaque(self: &Unit, value: Value) -> Scev = ArgvecScevOpaque if self.scev(value).is_some();
+        /// The counter that goes from `start` by `step`, wrapping.
+        pub fn counter(self: &Unit, start: Scev, step: Scev, subject: Loop) -> Scev = ArgvecScevCounter
+            if [start, step].iter().all(|&part| self.is_invariant(part, subject)) && start.ty().bits() == step.ty().bits();
         /// Whether computing `scev` cannot trap.
         pub fn is_expandable(self: &Unit, scev: Scev) -> bool = ArgvecScevIsExpandable;
         /// Emits the code that computes `scev`. The analyses must still describe the function.

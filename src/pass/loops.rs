@@ -76,9 +76,11 @@ fn judge_canonical(copy: &mut Function, promotes: bool, indexes: &[usize]) -> Ve
 fn rewrite_canonical(unit: &Unit, stage: Stage, refused: &[usize]) -> Vec<Finding> {
     let (mut findings, mut accepted, mut ready) = (Vec::new(), Vec::new(), Vec::new());
     for subject in unit.loops().into_iter().filter(|subject| !refused.contains(&subject.header().identity())) {
-        // The sums of an accepted nest go with it.
-        match plan(unit, subject).filter(|_| !subject.parent().is_some_and(|outer| accepted.last() == Some(&outer))) {
+        // The inner loops of an accepted nest go with it, unless they are searches of their own.
+        let is_part = subject.parent().is_some_and(|outer| accepted.contains(&outer));
+        match plan(unit, subject) {
             Some(Ok(_)) => accepted.push(subject),
+            Some(Err(_)) if is_part => {}
             Some(Err(refusal)) => findings.push(announce(unit, subject, (&refusal).into())),
             None => {}
         }

@@ -65,13 +65,29 @@ fn of_changing(subject: Loop, phi: Value) -> Sources {
     Sources { counter: load.is_none(), key: load.is_some_and(|load| !is_link(load.operand(0))), ..Sources::default() }
 }
 
-/// Whether each loop inside `subject` is one block, as a sum over a row is.
-pub fn is_shallow(subject: Loop) -> bool {
-    subject.inner_loops().iter().all(|inner| inner.blocks().nth(1).is_none())
+/// Whether the loop may select an extreme, or do work on a key that passes a threshold.
+pub fn may_select(subject: Loop, blocks: &[Block]) -> bool {
+    selects_state(subject, blocks) || guards_work(subject, blocks)
+}
+
+/// Whether the loop calls or loops, and orders something that it loads against something else that it computes.
+fn guards_work(subject: Loop, blocks: &[Block]) -> bool {
+    let instructions = || blocks.iter().flat_map(|block| block.instructions());
+    let calls = |it: Value| matches!(it.opcode(), Some(Opcode::LLVMCall | Opcode::LLVMInvoke)) && it.has_side_effects();
+    if blocks.len() == 1 || subject.is_innermost() && !instructions().any(calls) {
+        return false;
+    }
+    let mut loaded = FxHashSet::default();
+    instructions().any(|value| {
+        let is_element = value.is(Opcode::LLVMLoad) && subject.defines(value.operand(0));
+        let is_loaded = is_element || value.operands().any(|operand| loaded.contains(&operand));
+        loaded.extend(is_loaded.then_some(value));
+        is_loaded && orders(value) && value.operands().all(|side| subject.defines(side))
+    })
 }
 
 /// Whether ordering a key against a state, which is a phi or a fixed address, may decide that state's next value.
-pub fn may_select(subject: Loop, blocks: &[Block]) -> bool {
+pub fn selects_state(subject: Loop, blocks: &[Block]) -> bool {
     let instructions = || blocks.iter().flat_map(|block| block.instructions());
     if !instructions().any(orders) {
         return false;
@@ -100,7 +116,8 @@ pub fn may_select(subject: Loop, blocks: &[Block]) -> bool {
                 }
                 // An inner loop counts too, even with a pointer that the outer one may keep.
                 Some(Opcode::LLVMPHI) => {
-                    sources = sources | path | Sources { counter: block.is_loop(), ..Sources::default() }
+                    let counter = value.operands().any(|next| subject.defines(next) && !known.contains_key(&next));
+                    sources = sources | path | Sources { counter, ..Sources::default() }
                 }
                 Some(Opcode::LLVMLoad) if subject.defines(value.operand(0)) => sources.key |= sources.counter,
                 Some(Opcode::LLVMLoad) => {

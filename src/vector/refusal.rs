@@ -36,8 +36,10 @@ pub enum Refusal {
     Gather,
     #[error("the keys lie {0} bytes apart, too far for vector loads to gain; keep them in an array of their own")]
     Stride(u64),
-    #[error("its rows have one element, or are so long that LLVM's own vectors along the row are faster")]
+    #[error("its rows have one element, or are too long for vectors to gain")]
     RowLength,
+    #[error("the key comes from an inner loop that is neither a sum over a row nor its extreme")]
+    InnerLoop,
     #[error("the elements overlap or are misplaced within their stride")]
     Layout,
     #[error("the key is loaded only under a condition that cannot be tested ahead")]

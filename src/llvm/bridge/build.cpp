@@ -56,6 +56,10 @@ Value *ArgvecBuildStore(IRBuilder<> *Builder, Value *V, Value *Address, unsigned
   return Builder->CreateAlignedStore(V, Address, Align(Alignment));
 }
 
+Value *ArgvecBuildMaskedStore(IRBuilder<> *Builder, Value *V, Value *Address, unsigned Alignment, Value *Mask) {
+  return Builder->CreateMaskedStore(V, Address, Align(Alignment), Mask);
+}
+
 Value *ArgvecBuildPlaceholder(IRBuilder<> *Builder, Type *Ty) {
   return Builder->CreateLoad(Ty, ConstantPointerNull::get(Builder->getPtrTy()), /*isVolatile=*/true);
 }

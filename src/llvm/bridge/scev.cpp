@@ -137,6 +137,30 @@ const SCEV *ArgvecExitCount(ArgvecUnit *Unit, Loop *L, BasicBlock *Exiting) {
   return computed(evolution(Unit).getExitCount(L, Exiting));
 }
 
+const SCEV *ArgvecFirstIterationWith(ArgvecUnit *Unit, Loop *L, Value *Condition, bool Truth) {
+  return computed(
+      evolution(Unit).computeExitLimitFromCond(L, Condition, Truth, /*ControlsOnlyExit=*/false).ExactNotTaken);
+}
+
+const SCEV *ArgvecScevCounter(ArgvecUnit *Unit, const SCEV *Start, const SCEV *Step, Loop *L) {
+  return evolution(Unit).getAddRecExpr(Start, Step, L, SCEV::FlagAnyWrap);
+}
+
+const SCEV *ArgvecScevOpaque(ArgvecUnit *Unit, Value *V) { return evolution(Unit).getUnknown(V); }
+Value *ArgvecScevUnknownValue(const SCEV *S) {
+  return isa<SCEVUnknown>(S) ? cast<SCEVUnknown>(S)->getValue() : nullptr;
+}
+ArgvecList ArgvecScevOperands(const SCEV *S) { return ArgvecList::of(S->operands()); }
+
+ArgvecText ArgvecScevOperation(const SCEV *S) {
+  static const std::pair<SCEVTypes, StringRef> Names[] = {
+      {scAddExpr, "add"},     {scMulExpr, "mul"},   {scTruncate, "trunc"},   {scZeroExtend, "zext"},
+      {scSignExtend, "sext"}, {scUMinExpr, "umin"}, {scUMaxExpr, "umax"},    {scSMinExpr, "smin"},
+      {scSMaxExpr, "smax"},   {scUDivExpr, "udiv"}, {scPtrToInt, "ptrtoint"}};
+  const auto *Found = find_if(Names, [&](auto Entry) { return Entry.first == S->getSCEVType(); });
+  return Found == std::end(Names) ? StringRef() : Found->second;
+}
+
 // What the recurrence `S` of `L` is in the iteration in which `Exiting` leaves the loop.
 const SCEV *ArgvecScevAtExit(ArgvecUnit *Unit, const SCEV *S, Loop *L, BasicBlock *Exiting) {
   const auto *Recurrence = dyn_cast<SCEVAddRecExpr>(S);

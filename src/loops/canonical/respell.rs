@@ -1,10 +1,12 @@
 //! Respells a loop in canonical form, in which it does the same as before.
 
+use super::assumed::Assumed;
 use super::back_edges::BackEdges;
 use super::inclusive::Inclusive;
 use super::walk::Walk;
+use super::widened::Widened;
 use crate::llvm::{Block, Builder, Loop, Unit};
-use crate::vector::candidate::{is_shallow, may_select};
+use crate::vector::candidate::may_select;
 
 /// What keeps a loop from its canonical form.
 pub enum Spelling {
@@ -14,6 +16,10 @@ pub enum Spelling {
     Inclusive(Inclusive),
     /// Counters that an inner loop advances.
     Walks(Vec<Walk>),
+    /// A branch on what is assumed.
+    Assumed(Assumed),
+    /// Counters that are carried in two widths.
+    Widened(Vec<Widened>),
 }
 
 impl Spelling {
@@ -22,11 +28,20 @@ impl Spelling {
         let is_wanted = |blocks: &[Block]| has_slots || may_select(subject, blocks);
         let inclusive = || Inclusive::of(subject).filter(|_| is_wanted(&unit.loop_blocks(subject)));
         let walks = || {
-            let is_nest = !subject.is_innermost() && is_shallow(subject) && is_wanted(&unit.loop_blocks(subject));
+            let is_nest = !subject.is_innermost() && is_wanted(&unit.loop_blocks(subject));
             is_nest.then(|| Walk::all(unit, subject)).filter(|walks| !walks.is_empty())
         };
+        let assumed = || Assumed::of(subject).filter(|_| is_wanted(&unit.loop_blocks(subject))).map(Self::Assumed);
+        let widened = || {
+            let all = Widened::all(subject);
+            (!all.is_empty() && is_wanted(&unit.loop_blocks(subject))).then_some(Self::Widened(all))
+        };
         let edges = BackEdges::of(unit, subject, is_wanted).map(Self::BackEdges);
-        edges.or_else(|| inclusive().map(Self::Inclusive)).or_else(|| walks().map(Self::Walks))
+        edges
+            .or_else(|| inclusive().map(Self::Inclusive))
+            .or_else(assumed)
+            .or_else(widened)
+            .or_else(|| walks().map(Self::Walks))
     }
 
     /// Respells the loop.
@@ -42,6 +57,8 @@ impl Spelling {
                 unit.simplify(edges.blocks.iter().copied().chain([join(unit, edges)]));
             }
             Self::Walks(walks) => walks.iter().for_each(|walk| walk.respell(unit)),
+            Self::Assumed(assumed) => assumed.respell(unit),
+            Self::Widened(all) => all.iter().for_each(|widened| widened.respell(unit)),
             &Self::Inclusive(Inclusive { phi, next, step }) => {
                 next.replace_with(Builder::before(next, next.location()).add(phi, phi.ty().constant(step)));
                 unit.delete_if_unused([next]);

@@ -22,8 +22,9 @@ pub struct Walk {
 impl Walk {
     /// Those of `subject`.
     pub fn all(unit: &Unit, subject: Loop) -> Vec<Self> {
-        let [inner] = subject.inner_loops()[..] else { return Vec::new() };
-        subject.header().phis().filter_map(|phi| Self::of(unit, subject, inner, phi)).collect()
+        let inners = subject.inner_loops();
+        let of_phi = |phi: Value| inners.iter().take(4).find_map(|&inner| Self::of(unit, subject, inner, phi));
+        subject.header().phis().filter_map(of_phi).collect()
     }
 
     fn of(unit: &Unit, subject: Loop, inner: Loop, phi: Value) -> Option<Self> {

@@ -1,10 +1,10 @@
 //! Computes the model's expressions ahead of the original body: as scalars where they stand still, else as vectors.
 
 use crate::llvm::{IntPredicate, Opcode, Scev, Type, Value};
-use crate::loops::graph::{Assumption, Graph, Id, Node, Step};
+use crate::loops::graph::{Assumption, Counter, Graph, Id, List, Node, Step};
 use crate::loops::legality::{Selection, Stream};
 use crate::loops::plan::Plan;
-use crate::vector::{Access, Flow, Op, Order, apply, hide};
+use crate::vector::{Access, Flow, Op, Order, Outcomes, apply, compare, hide, pick, worst};
 use std::collections::HashMap;
 
 /// The values of symbolic expressions, computed in front of the loop.
@@ -58,10 +58,62 @@ impl<'e> Ahead<'e> {
                 let operands: Vec<Value> = operands.iter().map(|&operand| self.scalar(operand)).collect();
                 self.apply(*op, id, &operands)
             }
+            &Node::List(list, ref operands) => {
+                let [count, first] = [0, 1].map(|index| self.scalar(operands[index]));
+                self.extreme_of(list, self.graph.ty(id), first, count)
+            }
             _ => self.counter(id, self.flow.number(0)),
         };
         self.scalars.insert(id, value);
         value
+    }
+
+    fn extreme_of(
+        &self,
+        List { order, extreme, step, alignment }: List,
+        ty: Type,
+        first: Value,
+        count: Value,
+    ) -> Value {
+        let flow = self.flow;
+        let (best, index) = (flow.var("extreme", worst(order, extreme, ty)), flow.var("index", flow.number(0)));
+        let has_nan = flow.var("nan", ty.int(1).zero());
+        flow.repeat("list", || {
+            let address = flow.offset(first, flow.mul(flow.get(index), flow.number(step)));
+            let entry = flow.freeze(flow.load(ty, address, alignment));
+            flow.set(best, pick(flow, order, extreme, flow.get(best), entry));
+            if order == Order::Float {
+                flow.set(has_nan, flow.or(flow.get(has_nan), compare(flow, order, Outcomes::UNORDERED, entry, entry)));
+            }
+            flow.set(index, flow.plus(flow.get(index), 1));
+            flow.below(flow.get(index), count)
+        });
+        flow.select(flow.get(has_nan), ty.constant(u64::MAX), flow.get(best))
+    }
+
+    /// The scalar value of `id` in one iteration. What stands still in it must be computed.
+    pub fn in_iteration(&self, id: Id, iteration: Value) -> Value {
+        let (flow, graph) = (self.flow, self.graph);
+        match (graph.node(id), self.stream(id)) {
+            _ if !graph.moves(id) => self.scalars[&id],
+            (_, Some(stream)) => flow.load(graph.ty(id), self.counter(stream.address, iteration), stream.alignment),
+            (&Node::Load(address), _) => flow.load(graph.ty(id), self.in_iteration(address, iteration), 1),
+            (Node::Apply(op, operands), _) => {
+                let operands: Vec<Value> =
+                    operands.iter().map(|&operand| self.in_iteration(operand, iteration)).collect();
+                apply(flow, *op, graph.ty(id), &operands)
+            }
+            _ => self.counter(id, iteration),
+        }
+    }
+
+    /// Computes what stands still and meets a moving value in `roots`, and returns that.
+    pub fn prepare(&mut self, roots: impl IntoIterator<Item = Id>) -> Vec<Id> {
+        let graph = self.graph;
+        let mut fixed = Vec::from_iter(graph.cone_where(roots, |id| graph.moves(id)));
+        fixed.retain(|&id| !graph.moves(id));
+        fixed.iter().for_each(|&id| _ = self.scalar(id));
+        fixed
     }
 
     /// Puts everything that stands still and meets a moving value into all lanes, once for the window.
@@ -72,9 +124,9 @@ impl<'e> Ahead<'e> {
         }
         let roots =
             selection.strategy.widened(&selection.model).chain(selection.assumptions().flat_map(Assumption::widened));
-        for id in graph.cone_where(roots, |id| graph.moves(id)).into_iter().filter(|&id| !graph.moves(id)) {
-            let scalar = self.scalar(id);
-            self.splats.insert(id, self.flow.splat(scalar, self.plan.lanes));
+        let guards = selection.gathers.iter().filter_map(|&gather| Some(selection.model.read(gather)?.when));
+        for id in self.prepare(roots.chain(guards)) {
+            self.splats.insert(id, self.flow.splat(self.scalars[&id], self.plan.lanes));
         }
     }
 
@@ -147,4 +199,17 @@ pub struct Start {
     pub block: Value,
     /// The iterations from there.
     pub skipped: u32,
+}
+
+/// The invariants for vector code. LLVM takes a load past the end of an object for undefined, so where that can
+/// happen it must not know the object.
+pub fn bases(flow: &Flow, selection: &Selection, expanded: &Expanded) -> Expanded {
+    let mut bases = expanded.clone();
+    let speculated = selection.streams.iter().filter(|_| selection.reads_past_exit());
+    for Counter { anchor, start, .. } in speculated.filter_map(|stream| selection.graph.as_counter(stream.address)) {
+        if anchor.is_none() && bases[&start.base] == expanded[&start.base] {
+            bases.insert(start.base, flow.launder(expanded[&start.base]));
+        }
+    }
+    bases
 }

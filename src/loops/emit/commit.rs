@@ -25,15 +25,19 @@ pub fn emit(ahead: &Ahead, replay: &Replay, run: Run) {
                 flow.set(total, flow.add(flow.get(total), lanes.get(sum.addend)));
             }
             // A stored value may be computed from what another store overwrites.
-            let values: Vec<Value> = model.fills.iter().map(|fill| lanes.get(fill.value)).collect();
-            for (&Fill { address, .. }, value) in model.fills.iter().zip(values) {
+            let stores: Vec<(Value, Option<Value>)> =
+                model.fills.iter().map(|fill| (lanes.get(fill.value), lanes.mask(fill.when))).collect();
+            for (&Fill { address, .. }, (value, mask)) in model.fills.iter().zip(stores) {
                 let (step, bytes) = (model.step(ahead.graph, address).unwrap_or(0), value.ty().bytes());
                 let alignment = model.fill_writes(address).map(|write| write.alignment()).fold(bytes, u32::min);
-                flow.store(
-                    reorder(ahead, value, step),
-                    lowest_address(ahead, ahead.counter(address, at), step, bytes),
-                    alignment,
-                );
+                let (value, address) =
+                    (reorder(ahead, value, step), lowest_address(ahead, ahead.counter(address, at), step, bytes));
+                match mask {
+                    None => _ = flow.store(value, address, alignment),
+                    Some(mask) => flow.when(flow.any(mask), || {
+                        flow.store_masked(value, address, alignment, reorder(ahead, mask, step));
+                    }),
+                }
             }
             flow.set(position, flow.plus(at, size));
             flow.below(flow.get(position), run.to)

@@ -14,14 +14,15 @@ use super::progress::Progress;
 use super::replay::Replay;
 use super::scan::ReplayedBest;
 use super::sweep::Run;
-use super::{commit, scan, screen, window};
+use super::{commit, scan, screen, shortlist, window};
 use crate::llvm::Value;
-use crate::loops::legality::Strategy;
+use crate::loops::legality::{Scan, Strategy};
 
 /// Emits the loop. `last_turn` is at least the threshold.
 pub fn emit(mut ahead: Ahead, replay: &Replay, last_turn: Value) {
     let (flow, plan, selection) = (ahead.flow, ahead.plan, ahead.selection);
     let (unroll, finish) = (selection.model.unroll, flow.label("finish"));
+    let notes = selection.strategy.shortlist().map(|shortlist| shortlist::notes(&ahead, shortlist));
     if plan.first > plan.peeled {
         replay.peel(plan.first);
     }
@@ -41,22 +42,34 @@ pub fn emit(mut ahead: Ahead, replay: &Replay, last_turn: Value) {
             flow.goto_unless(flow.below(to, last), finish);
         });
     }
-    let window = window::open(&mut ahead, replay, &progress);
-    skip(&ahead, replay, &progress, &replayed_bests, window.run);
-    flow.set(progress.position, window.resume);
-    flow.place(progress.advance);
-    let again = flow.goto_if(flow.below(flow.get(progress.position), last), progress.top);
-    if !selection.may_fall_back() {
-        again.weigh_branch(1, 99);
-    }
+    advance(&mut ahead, replay, &progress, &replayed_bests, notes);
     flow.goto(finish);
 
     progress.finish(plan.dense, unroll);
     flow.place(finish);
 }
 
+/// Skips a window, and goes back to the top unless that was the last.
+pub fn advance(ahead: &mut Ahead, replay: &Replay, progress: &Progress, bests: &[ReplayedBest], notes: Option<Value>) {
+    let (flow, window) = (ahead.flow, window::open(ahead, replay, progress));
+    skip(ahead, replay, progress, bests, notes, window.run);
+    flow.set(progress.position, window.resume);
+    flow.place(progress.advance);
+    let again = flow.goto_if(flow.below(flow.get(progress.position), progress.last), progress.top);
+    if !ahead.selection.may_fall_back() {
+        again.weigh_branch(1, 99);
+    }
+}
+
 /// Scans or screens `run` and commits what it skips. Falls back if that is not all.
-fn skip(ahead: &Ahead, replay: &Replay, progress: &Progress, replayed_bests: &[ReplayedBest], run: Run) {
+fn skip(
+    ahead: &Ahead,
+    replay: &Replay,
+    progress: &Progress,
+    replayed_bests: &[ReplayedBest],
+    notes: Option<Value>,
+    run: Run,
+) {
     let (flow, plan, selection) = (ahead.flow, ahead.plan, ahead.selection);
     if let Some(lead) = &selection.lead {
         let skip_to = |winners: Vec<Value>| {
@@ -67,6 +80,10 @@ fn skip(ahead: &Ahead, replay: &Replay, progress: &Progress, replayed_bests: &[R
     }
     // The iteration that stops a run is among the `trouble` that follow its end.
     let (end, trouble) = match &selection.strategy {
+        &Strategy::Scan(Scan { ref recurrences, shortlist: Some(own), .. }) => {
+            let notes = notes.expect("a shortlist has notes");
+            (shortlist::emit(ahead, replay, recurrences[0].rule, own, notes, run), plan.block)
+        }
         Strategy::Scan(scan) => {
             (scan::emit(ahead, replay, scan, replayed_bests, run, |winners| replay.winners(winners)), plan.block)
         }

@@ -11,13 +11,13 @@
 //! The original loop is entered as before, and LLVM learns nothing from the test. So it becomes the code that it would
 //! have been, and rounds alike.
 
-use super::ahead::{Ahead, Expanded};
+use super::ahead::{Ahead, bases};
 use super::exits::Exits;
 use super::prepared::Prepared;
 use super::replay::Replay;
-use super::{driver, pair, window};
+use super::{driver, pair, window, work};
 use crate::llvm::Value;
-use crate::loops::graph::{Assumption, Counter, Test};
+use crate::loops::graph::{Assumption, Test};
 use crate::loops::legality::Selection;
 use crate::loops::plan::Plan;
 use crate::vector::dispatch::{self, Version};
@@ -33,8 +33,8 @@ pub fn emit(flow: &Flow, prepared: &Prepared, may_be_in_walk: bool) {
     inner_loops.for_each(|block| block.terminator().align_loop(32));
 
     let (narrowest, hidden) = (&plans[0], hide(flow, last));
-    // After peeled turns there is no way back to the original, so the narrowest version must be able to go on.
-    let commits = narrowest.peeled != 0 || plans.len() == 1;
+    // After replayed turns there is no way back to the original, so the narrowest version must be able to go on.
+    let commits = narrowest.peeled != 0 || plans.len() == 1 || selection.graph.has_work;
     let fewest = plans.iter().map(Plan::fewest).min().unwrap_or_default();
     let is_short = if commits {
         is_too_short(flow, selection, narrowest, hidden)
@@ -61,8 +61,12 @@ pub fn emit(flow: &Flow, prepared: &Prepared, may_be_in_walk: bool) {
         let applies = (!takes_all).then(|| flow.not(is_too_short(flow, selection, plan, hidden)));
         Version { target: plan.target, region: long.finish(), applies }
     };
-    let (versions, otherwise) = (plans.iter().map(version).collect(), (!commits).then_some(original));
-    exits.take(flow, dispatch::call(flow, versions, exits.returned(flow), otherwise, may_be_in_walk));
+    if selection.graph.has_work {
+        work::long_path(flow, prepared, &Replay::new(flow, selection, expanded, &state, None), last, may_be_in_walk);
+    } else {
+        let (versions, otherwise) = (plans.iter().map(version).collect(), (!commits).then_some(original));
+        exits.take(flow, dispatch::call(flow, versions, exits.returned(flow), otherwise, may_be_in_walk));
+    }
 
     let header = selection.body.blocks[0];
     flow.place(original);
@@ -146,17 +150,4 @@ fn last_turn(flow: &Flow, Prepared { selection, plans, expanded, .. }: &Prepared
         let turns = flow.divide(flow.plus(flow.min(further, flow.number(i64::MAX)), 1), model.unroll);
         flow.select(holds, flow.min(turns, last), flow.number(0))
     })
-}
-
-/// The invariants for vector code. LLVM takes a load past the end of an object for undefined, so where that can
-/// happen it must not know the object.
-fn bases(flow: &Flow, selection: &Selection, expanded: &Expanded) -> Expanded {
-    let mut bases = expanded.clone();
-    let speculated = selection.streams.iter().filter(|_| selection.reads_past_exit());
-    for Counter { anchor, start, .. } in speculated.filter_map(|stream| selection.graph.as_counter(stream.address)) {
-        if anchor.is_none() && bases[&start.base] == expanded[&start.base] {
-            bases.insert(start.base, flow.launder(expanded[&start.base]));
-        }
-    }
-    bases
 }

@@ -2,9 +2,9 @@
 
 use super::ahead::{Ahead, Start};
 use super::rows::Totals;
-use super::{records, rows};
+use super::{gather, records, rows};
 use crate::llvm::Value;
-use crate::loops::graph::{Id, Node, Total};
+use crate::loops::graph::{Graph, Id, Node, Row, Total};
 use crate::loops::legality::Stream;
 use crate::vector::Loaded;
 use std::collections::HashMap;
@@ -50,15 +50,20 @@ impl Lanes<'_> {
             (Node::Invariant(constant), _) if graph.as_constant(id).is_some() => flow.splat(*constant, plan.lanes),
             _ if !graph.moves(id) => flow.splat(self.ahead.scalars[&id], plan.lanes),
             (&Node::Row(index, total, ref operands), _) => {
-                let sum = || {
-                    rows::totals(self.ahead, &graph.rows[index], operands, flow.plus(self.at.block, self.at.skipped))
-                };
+                let (active, at) = (self.mask(operands[Row::WHEN]), self.first());
+                let sum = || rows::totals(self.ahead, &graph.rows[index], operands, at, active);
                 let totals = *self.totals.entry((index, operands.clone())).or_insert_with(sum);
                 if total == Total::Magnitude {
                     totals.magnitude.expect("the terms have both signs")
                 } else {
                     totals.estimate
                 }
+            }
+            (&Node::Bit(operands), _) => gather::bits(self.ahead, operands, self.at),
+            (Node::Load(_), _) => {
+                let read = self.ahead.selection.model.read(id).expect("the loop makes the load");
+                let active = self.mask(read.when);
+                gather::elements(self.ahead, read, self.first(), active)
             }
             (Node::Apply(op, operands), _) => {
                 let operands: Vec<Value> = operands.iter().map(|&operand| self.get(operand)).collect();
@@ -75,6 +80,15 @@ impl Lanes<'_> {
         };
         self.values.insert(id, value);
         value
+    }
+
+    /// The lanes in which `condition` holds, unless that is always all.
+    pub fn mask(&mut self, condition: Id) -> Option<Value> {
+        (condition != Graph::TRUE).then(|| self.get(condition))
+    }
+
+    fn first(&self) -> Value {
+        self.ahead.flow.plus(self.at.block, self.at.skipped)
     }
 
     fn load(&mut self, stream: &Stream) -> Value {

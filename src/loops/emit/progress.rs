@@ -84,6 +84,11 @@ impl<'e> Progress<'e> {
         self.flow.compare(IntPredicate::EQ, self.flow.get(self.stretch), self.flow.number(FIRST_STRETCH * (GROWTH + 1)))
     }
 
+    /// Goes on where fallbacks lead.
+    pub fn place_fallback(&self) {
+        self.fallback.into_iter().for_each(|fallback| self.flow.place(fallback));
+    }
+
     /// Emits the fallback, which lengthens the stretch to whole turns, and further if fewer than `dense` were skipped.
     pub fn finish(&self, dense: u32, unroll: u32) {
         let (flow, Some(fallback)) = (self.flow, self.fallback) else { return };

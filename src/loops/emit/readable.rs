@@ -5,13 +5,15 @@
 
 use super::ahead::Ahead;
 use super::block::Vectors;
+use super::gather::place_of_bit;
 use super::search::{find_first, find_last, set_lane};
 use super::sweep::{Run, Window};
-use crate::llvm::{Block, Value};
-use crate::loops::graph::{Assumption, Id};
-use crate::loops::legality::Stream;
+use crate::llvm::{Block, Opcode, Value};
+use crate::loops::graph::{Assumption, Graph, Id, Node};
+use crate::loops::legality::{Selection, Stream};
+use crate::loops::model::Walk;
 use crate::loops::plan::Plan;
-use crate::vector::{PAGE, TAG_GRANULE, Tie};
+use crate::vector::{Flow, PAGE, TAG_GRANULE, Tie};
 
 /// The most bytes that one probe looks at, so that little is lost if the run ends early.
 const MOST_PROBED: u32 = 2048;
@@ -32,10 +34,42 @@ pub fn within_pages(ahead: &Ahead, guard: Id, from: Value, length: Value) -> Val
         let (first, last_byte) =
             (rising_address(ahead, stream, from), i64::from(ahead.graph.ty(stream.value).bytes()) - 1);
         let read = if stream.follows_exit { flow.plus(first, last_byte - stream.step.abs()) } else { first };
-        let page_end = flow.plus(flow.or(read, flow.number((PAGE - 1).into())), 1);
-        flow.min(length, flow.divide(flow.excess(page_end, first), stream.step.unsigned_abs()))
+        flow.min(length, flow.divide(flow.excess(page_end(flow, read), first), stream.step.unsigned_abs()))
     };
-    ahead.selection.streams.iter().filter(|stream| stream.guard == guard).fold(length, within)
+    let length = ahead.selection.streams.iter().filter(|stream| stream.guard == guard).fold(length, within);
+    if guard == Graph::TRUE { bits_within_pages(ahead, from, rows_within_pages(ahead, from, length)) } else { length }
+}
+
+/// The same for rows. The original reads all of the row of iteration `from`, or its start if it may give it up.
+fn rows_within_pages(ahead: &Ahead, from: Value, length: Value) -> Value {
+    let (flow, Selection { graph, model, nodes, .. }) = (ahead.flow, ahead.selection);
+    let within = |length: Value, walk: &Walk| {
+        let [first, next] =
+            [from, flow.plus(from, 1)].map(|at| flow.freeze(flow.resize(ahead.counter(walk.first, at), flow.word)));
+        let end = flow.add(first, flow.mul(ahead.scalars[&walk.count], flow.number(walk.step)));
+        let step = flow.sub(next, first);
+        let room =
+            flow.excess(flow.add(page_end(flow, if walk.may_stop { first } else { flow.minus(end, 1) }), step), end);
+        let [room, step] = [room, step].map(|bytes| flow.resize(bytes, flow.word.int(32)));
+        flow.min(length, flow.resize(flow.binary(Opcode::LLVMUDiv, room, step), flow.word))
+    };
+    model.walks.iter().filter(|walk| graph.moves(walk.first) && nodes.contains(&walk.first)).fold(length, within)
+}
+
+/// The same for bitmaps.
+fn bits_within_pages(ahead: &Ahead, from: Value, length: Value) -> Value {
+    let flow = ahead.flow;
+    ahead.selection.nodes.iter().fold(length, |length, &id| {
+        let &Node::Bit(operands) = ahead.graph.node(id) else { return length };
+        let (byte, place) = place_of_bit(ahead, operands, from);
+        let byte = flow.resize(byte, flow.word);
+        flow.min(length, flow.sub(flow.mul(flow.sub(page_end(flow, byte), byte), flow.number(8)), place))
+    })
+}
+
+/// The first address of the page after that of `address`.
+fn page_end(flow: &Flow, address: Value) -> Value {
+    flow.plus(flow.or(address, flow.number((PAGE - 1).into())), 1)
 }
 
 /// Shortens `length` to the whole turns that a probe looks at, if there is one. Overlap is tested for just those.

@@ -18,6 +18,8 @@ pub struct Replay<'e> {
     states: Vec<Var>,
     /// For each load that needs one, the address that a replay last loaded it from, or null.
     witnesses: BTreeMap<Id, Var>,
+    /// For each load of a row that must be reached, the highest address that a replay has loaded from, or 0.
+    furthest: Vec<(Value, Var)>,
     /// How to leave the long path, if that is where the copies go.
     exits: Option<&'e Exits>,
 }
@@ -58,7 +60,12 @@ impl<'e> Replay<'e> {
             }
             _ => None,
         };
+        let furthest = |assumed: Assumption| match assumed {
+            Assumption::Reached { load, .. } => Some((load, flow.var("furthest", flow.number(0)))),
+            _ => None,
+        };
         Self {
+            furthest: selection.assumptions().filter_map(furthest).collect(),
             flow,
             selection,
             expanded,
@@ -66,6 +73,27 @@ impl<'e> Replay<'e> {
             witnesses: selection.assumptions().filter_map(witness).collect(),
             exits,
         }
+    }
+
+    /// The same state in another region, which makes no copies.
+    pub fn continued_in<'c>(&'c self, flow: &'c Flow<'c>) -> Replay<'c> {
+        let continued = Replay::new(flow, self.selection, self.expanded, &self.values(), None);
+        continued.all_witnesses().zip(self.all_witnesses()).for_each(|(own, old)| flow.set(own, self.flow.get(old)));
+        continued
+    }
+
+    fn all_witnesses(&self) -> impl Iterator<Item = Var> {
+        self.witnesses.values().copied().chain(self.furthest.iter().map(|&(_, var)| var))
+    }
+
+    /// Whether anything is read ahead only after a replay has read it.
+    pub fn has_witnesses(&self) -> bool {
+        self.all_witnesses().next().is_some()
+    }
+
+    /// The highest address that `load` has been replayed with.
+    pub fn furthest(&self, load: Value) -> Var {
+        self.furthest.iter().find_map(|&(own, var)| (own == load).then_some(var)).expect("the load must be reached")
     }
 
     /// The value of each carried phi.
@@ -145,15 +173,10 @@ impl<'e> Replay<'e> {
         };
         let counter = body.inductions.iter().find(counts).map(|own| (own.phi, self.entry_value(own.phi, to)));
         let turn = flow.var("turn", from);
+        let latest: Vec<Var> = self.furthest.iter().map(|_| flow.var("latest", flow.word.pointer().zero())).collect();
         let copy = self.copy(Kind::Stretch, from);
-        for (&value, &witness) in &self.witnesses {
-            for &load in self.selection.model.read(value).iter().flat_map(|read| &read.instructions) {
-                flow.move_before(copy.of(load));
-                flow.set(witness, copy.of(load).operand(0));
-            }
-        }
         self.expect_updates(&copy);
-        flow.move_to_end(copy.tail);
+        self.keep_witnesses(&copy, &latest);
         self.close(&copy);
         flow.set(turn, flow.plus(flow.get(turn), 1));
         let (next, end) = counter.map_or((flow.get(turn), to), |(phi, end)| (self.next_value(&copy, phi), end));
@@ -163,10 +186,30 @@ impl<'e> Replay<'e> {
         back_edge
     }
 
+    /// Notes the addresses that `copy` loads from, and forgets them in work, which may free them. An inner loop only
+    /// notes its `latest`, which costs it nothing. Goes on at the tail.
+    fn keep_witnesses(&self, copy: &Copy, latest: &[Var]) {
+        let (flow, Selection { body, model, .. }) = (self.flow, self.selection);
+        let loads_of = |value: Id| model.read(value).into_iter().flat_map(|read| read.instructions.iter().copied());
+        let witnessed = self.witnesses.iter().flat_map(|(&value, &var)| loads_of(value).map(move |load| (load, var)));
+        for (load, var) in witnessed.chain(self.furthest.iter().zip(latest).map(|(&(load, _), &var)| (load, var))) {
+            flow.move_before(copy.of(load));
+            flow.set(var, copy.of(load).operand(0));
+        }
+        for block in &body.work {
+            flow.move_before(copy.of(block.terminator()));
+            self.all_witnesses().chain(latest.iter().copied()).for_each(|var| flow.set(var, flow.get(var).ty().zero()));
+        }
+        flow.move_to_end(copy.tail);
+        for (&(_, furthest), &latest) in self.furthest.iter().zip(latest) {
+            flow.set(furthest, flow.max(flow.get(furthest), flow.resize(flow.get(latest), flow.word)));
+        }
+    }
+
     /// A long stretch runs because updates are dense, so an update that stores is laid out in line.
     fn expect_updates(&self, copy: &Copy) {
         let body = &self.selection.body;
-        for &block in &body.blocks {
+        for &block in body.blocks.iter().filter(|_| body.work.is_empty()) {
             let Branch::If { condition, yes, no } = block.branch() else { continue };
             let is_update = |own: Block, other: Block| {
                 own.successors().eq([other]) && own.instructions().any(|value| value.is(Opcode::LLVMStore))

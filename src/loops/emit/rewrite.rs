@@ -8,7 +8,8 @@ use std::collections::HashSet;
 
 /// Rewrites `loops`. With `may_be_in_walk`, the pass may be running inside a walk over the call graph.
 pub fn rewrite(unit: &Unit, loops: &[Prepared], may_be_in_walk: bool) {
-    loops.iter().for_each(|prepared| extend_lifetimes(unit, &prepared.selection.body.blocks));
+    let outlined = loops.iter().filter(|prepared| !prepared.selection.graph.has_work);
+    outlined.for_each(|prepared| extend_lifetimes(unit, &prepared.selection.body.blocks));
     for prepared in loops {
         let header = prepared.selection.body.blocks[0];
         let flow = Flow::replacing_exit_of(unit, prepared.preheader, header, prepared.location);

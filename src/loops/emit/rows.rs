@@ -8,20 +8,25 @@
 //! ```
 
 use super::ahead::Ahead;
+use super::gather::{choose, is_set};
 use crate::llvm::{Opcode, Type, Value};
-use crate::loops::graph::{Affine, Id, Node, Piece, Row, Source, Step};
-use crate::vector::{Op, Var, apply, balanced, rounding};
+use crate::loops::graph::{Id, Piece, Row, Source};
+use crate::vector::{Extreme, Op, Order, Tie, Var, apply, balanced, pick, rounding, set_bit, worst};
 use std::iter;
-
-/// The magnitudes of all rows are added together, in this many chains. That bounds each, and needs few registers.
-const MAGNITUDE_CHAINS: usize = 2;
 
 /// The totals of one vector of rows.
 #[derive(Clone, Copy)]
 pub struct Totals {
     pub estimate: Value,
-    /// The same in all lanes. Only a float term of either sign has one.
+    /// That of all the rows together, which bounds each. Only floats have one, unless their sum is its own.
     pub magnitude: Option<Value>,
+}
+
+/// A vector of terms, or one of the two factors of that.
+struct Factor {
+    value: Value,
+    /// Whether it is the same for all rows.
+    is_shared: bool,
 }
 
 struct Rows<'r> {
@@ -35,20 +40,21 @@ struct Rows<'r> {
     has_magnitude: bool,
 }
 
-/// The totals of the rows of the iterations from `at` on.
-pub fn totals(ahead: &Ahead, row: &Row, operands: &[Id], at: Value) -> Totals {
+/// The totals of the rows of the iterations from `at` on. Only the rows of `active` lanes are read.
+pub fn totals(ahead: &Ahead, row: &Row, operands: &[Id], at: Value, active: Option<Value>) -> Totals {
     let (flow, lanes, term) = (ahead.flow, ahead.plan.lanes, row.pieces[row.term()].ty);
+    let (ty, has_magnitude) = (term.vector(lanes), term.is_float() && !row.is_own_magnitude());
+    let (estimate, magnitude, done) =
+        (flow.var("estimate", ty.zero()), flow.var("magnitude", ty.zero()), flow.label("summed"));
+    active.into_iter().for_each(|mask| flow.goto_unless(flow.any(mask), done));
     let mut starts = vec![Vec::new(); operands.len()];
     for piece in &row.pieces {
         if let Source::Elements { address, .. } = piece.source {
-            starts[address] = in_lanes(ahead, operands[address], at);
+            starts[address] = in_lanes(ahead, operands[address], at, active);
         }
     }
-    let has_magnitude = term.is_float() && !row.is_natural(row.term());
-    let rows = Rows { ahead, row, operands, starts, ty: term.vector(lanes), has_magnitude };
-    let count = ahead.scalars[&operands[0]];
-    let (estimate, magnitude, done) =
-        (flow.var("estimate", rows.ty.zero()), flow.var("magnitude", rows.ty.zero()), flow.label("summed"));
+    let (rows, count) =
+        (Rows { ahead, row, operands, starts, ty, has_magnitude }, ahead.scalars[&operands[Row::COUNT]]);
     let mut widths: Vec<u32> = (1..=lanes.ilog2()).rev().map(|log| 1 << log).collect();
     if let Some(known) = count.constant_bits() {
         widths = vec![lanes.min(1 << known.ilog2())];
@@ -67,63 +73,71 @@ pub fn totals(ahead: &Ahead, row: &Row, operands: &[Id], at: Value) -> Totals {
     Totals { estimate: flow.get(estimate), magnitude: has_magnitude.then(|| flow.get(magnitude)) }
 }
 
-/// The address `id` in each lane.
-fn in_lanes(ahead: &Ahead, id: Id, at: Value) -> Vec<Value> {
-    let flow = ahead.flow;
-    let in_lane = |lane: u32| in_iteration(ahead, id, flow.plus(at, ahead.iteration_in(lane)));
-    if ahead.descends || !matches!(ahead.graph.as_affine(id), Some(Affine { step: Step::Runtime(_), .. })) {
-        return (0..ahead.plan.lanes).map(in_lane).collect();
+/// The address `id` in each lane. One that is not `active` takes that of one that is.
+fn in_lanes(ahead: &Ahead, id: Id, at: Value, active: Option<Value>) -> Vec<Value> {
+    let (flow, lanes) = (ahead.flow, ahead.plan.lanes);
+    let iterations = (0..lanes).map(|lane| flow.plus(at, ahead.iteration_in(lane)));
+    let some_active = |mask: Value| {
+        let lane = set_bit(flow, flow.resize(flow.lane_bits(mask), flow.word), Tie::First);
+        if ahead.descends { flow.sub(flow.plus(at, lanes - 1), lane) } else { flow.add(at, lane) }
+    };
+    let spare = active.map(|mask| (mask, some_active(mask)));
+    let or_spare = |(own, lane): (Value, u32), of_iteration: &dyn Fn(Value) -> Value| {
+        spare.map_or(own, |(mask, spare)| choose(ahead, is_set(ahead, mask, lane), own, of_iteration(spare)))
+    };
+    if ahead.descends || !ahead.graph.is_affine(id) {
+        return iterations.zip(0..).map(|own| ahead.in_iteration(id, or_spare(own, &|spare| spare))).collect();
     }
     // LLVM would multiply for each.
     let next = |&start: &Value| Some(flow.offset(start, ahead.start_and_step(id).1));
-    iter::successors(Some(in_lane(0)), next).take(ahead.plan.lanes as usize).collect()
-}
-
-/// The scalar value of `id` in one iteration.
-fn in_iteration(ahead: &Ahead, id: Id, iteration: Value) -> Value {
-    let (flow, graph) = (ahead.flow, ahead.graph);
-    match (graph.node(id), ahead.stream(id)) {
-        _ if !graph.moves(id) => ahead.scalars[&id],
-        (_, Some(stream)) => flow.load(graph.ty(id), ahead.counter(stream.address, iteration), stream.alignment),
-        (Node::Apply(op, operands), _) => {
-            let operands: Vec<Value> =
-                operands.iter().map(|&operand| in_iteration(ahead, operand, iteration)).collect();
-            apply(flow, *op, graph.ty(id), &operands)
-        }
-        _ => ahead.counter(id, iteration),
-    }
+    let starts = iter::successors(Some(ahead.counter(id, at)), next).zip(0..lanes);
+    starts.map(|own| or_spare(own, &|spare| ahead.counter(id, spare))).collect()
 }
 
 impl Rows<'_> {
     fn add(&self, left: Value, right: Value) -> Value {
-        self.ahead.flow.binary(
-            if self.ty.scalar().is_float() { Opcode::LLVMFAdd } else { Opcode::LLVMAdd },
-            left,
-            right,
-        )
+        let opcode = if self.ty.scalar().is_float() { Opcode::LLVMFAdd } else { Opcode::LLVMAdd };
+        self.ahead.flow.binary(opcode, left, right)
+    }
+
+    /// The sum of two totals, or their extreme.
+    fn join(&self, left: Value, right: Value) -> Value {
+        let picked = |(order, extreme): (Order, Extreme)| pick(self.ahead.flow, order, extreme, left, right);
+        self.row.pick.map_or_else(|| self.add(left, right), picked)
+    }
+
+    fn product(&self, factors: impl Iterator<Item = Value>) -> Value {
+        let multiply = |left: Value, right: Value| self.ahead.flow.binary(Opcode::LLVMFMul, left, right);
+        factors.reduce(multiply).expect("there is a factor")
+    }
+
+    /// The sum of the magnitudes of some vectors of terms. A factor that they share is applied once.
+    fn magnitudes(&self, terms: &[Vec<Factor>]) -> Value {
+        let size = |factor: &Factor| self.ahead.flow.intrinsic("llvm.fabs", self.ty, &[factor.value]);
+        let own = |factors: &Vec<Factor>| self.product(factors.iter().filter(|factor| !factor.is_shared).map(size));
+        let sum = balanced(terms.iter().map(own).collect(), |left, right| self.add(left, right));
+        self.product(terms[0].iter().filter(|factor| factor.is_shared).map(size).chain([sum]))
     }
 
     /// The totals of rows of `count` terms, at least `width`, taken in pieces of that many.
     fn sum(&self, width: u32, count: Value) -> Totals {
         let (flow, lanes) = (self.ahead.flow, self.ahead.plan.lanes);
         // Adding to -0 changes nothing, so LLVM drops it.
-        let nothing = self.ty.constant(u64::from(self.ty.scalar().is_float()) << (self.ty.bits() - 1));
-        let vars = |count: usize| -> Vec<Var> { (0..count).map(|_| flow.var("total", nothing)).collect() };
-        let (sums, sizes) = (vars(width as usize), vars(if self.has_magnitude { MAGNITUDE_CHAINS } else { 0 }));
+        let zero = self.ty.constant(u64::from(self.ty.scalar().is_float()) << (self.ty.bits() - 1));
+        let nothing = self.row.pick.map_or(zero, |(order, extreme)| worst(order, extreme, self.ty));
+        let sums: Vec<Var> = (0..width).map(|_| flow.var("total", nothing)).collect();
+        let sizes = flow.var("sizes", zero);
         let add_piece = |from: Value, counted: Option<Value>| {
-            for (&sum, vector) in sums.iter().zip(0..) {
-                let factors = self.factors(width, vector, from);
-                self.accumulate(sum, &factors, counted);
-                let size = |&factor: &Value| flow.intrinsic("llvm.fabs", self.ty, &[factor]);
-                if let Some(&chain) = sizes.get(vector as usize % MAGNITUDE_CHAINS) {
-                    self.accumulate(chain, &factors.iter().map(size).collect::<Vec<_>>(), None);
-                }
+            let terms: Vec<Vec<Factor>> = (0..width).map(|vector| self.factors(width, vector, from)).collect();
+            sums.iter().zip(&terms).for_each(|(&sum, factors)| self.accumulate(sum, factors, counted));
+            if self.has_magnitude {
+                flow.set(sizes, self.add(flow.get(sizes), self.magnitudes(&terms)));
             }
         };
         let second = flow.plus(flow.and(flow.minus(count, 1), flow.number((width - 1).into())), 1);
         let number = self.ty.int(self.ty.bits());
         let places = Value::vector(&(0..lanes).map(|lane| number.constant((lane % width).into())).collect::<Vec<_>>());
-        let is_whole = second.constant_bits() == Some(width.into());
+        let is_whole = second.constant_bits() == Some(width.into()) || self.row.pick.is_some();
         add_piece(
             flow.number(0),
             (!is_whole).then(|| flow.below(places, flow.splat(flow.resize(second, number), lanes))),
@@ -147,35 +161,34 @@ impl Rows<'_> {
             (0..lanes.ilog2())
                 .fold(total, |total, bit| self.add(total, flow.permute(total, (0..lanes).map(|lane| lane ^ 1 << bit))))
         };
-        let get = |vars: &[Var]| vars.iter().map(|&var| flow.get(var)).collect();
-        let magnitude =
-            self.has_magnitude.then(|| everywhere(balanced(get(&sizes), |left, right| self.add(left, right))));
-        Totals { estimate: self.one_lane_each(get(&sums)), magnitude }
+        let estimate = self.one_lane_each(sums.iter().map(|&sum| flow.get(sum)).collect());
+        Totals { estimate, magnitude: self.has_magnitude.then(|| everywhere(flow.get(sizes))) }
     }
 
     /// Adds a term, or the product of two factors, in the lanes that are `counted`.
-    fn accumulate(&self, total: Var, factors: &[Value], counted: Option<Value>) {
-        let flow = self.ahead.flow;
-        let term = || {
-            factors
-                .iter()
-                .copied()
-                .reduce(|left, right| flow.binary(Opcode::LLVMFMul, left, right))
-                .expect("there is a factor")
-        };
+    fn accumulate(&self, total: Var, factors: &[Factor], counted: Option<Value>) {
+        let (flow, term) = (self.ahead.flow, || self.product(factors.iter().map(|factor| factor.value)));
         let sum = match (factors, counted) {
-            (&[left, right], None) => flow.intrinsic("llvm.fmuladd", self.ty, &[left, right, flow.get(total)]),
-            (_, None) => self.add(flow.get(total), term()),
+            ([left, right], None) => {
+                flow.intrinsic("llvm.fmuladd", self.ty, &[left.value, right.value, flow.get(total)])
+            }
+            (_, None) => self.join(flow.get(total), term()),
             (_, Some(counted)) => self.add(flow.get(total), flow.select(counted, term(), self.ty.zero())),
         };
         flow.set(total, sum);
     }
 
     /// The terms from `from` on, or their two factors, of the rows `vector`, `vector + width` and so on.
-    fn factors(&self, width: u32, vector: u32, from: Value) -> Vec<Value> {
+    fn factors(&self, width: u32, vector: u32, from: Value) -> Vec<Factor> {
         let (Ahead { flow, plan, scalars, graph, .. }, mut values) = (self.ahead, Vec::<Value>::new());
         let repeated = |piece: Value| flow.permute(piece, (0..plan.lanes).map(|lane| lane % width));
+        let mut are_shared: Vec<bool> = Vec::new();
         for &Piece { ty, ref source } in &self.row.pieces {
+            are_shared.push(match source {
+                Source::Elements { address, .. } => !graph.moves(self.operands[*address]),
+                Source::Apply(_, operands) => operands.iter().all(|&operand| are_shared[operand]),
+                Source::Scalar(_) | Source::Table(_) => true,
+            });
             values.push(match *source {
                 Source::Scalar(operand) => flow.splat(scalars[&self.operands[operand]], plan.lanes),
                 Source::Table(first) => {
@@ -191,23 +204,24 @@ impl Rows<'_> {
                     let offset = flow.mul(from, flow.number(ty.bytes().into()));
                     let load = |&start: &Value| flow.load(ty.vector(width), flow.offset(start, offset), alignment);
                     let starts = self.starts[address].iter().skip(vector as usize).step_by(width as usize);
-                    let is_shared = !graph.moves(self.operands[address]);
-                    flow.freeze(if is_shared {
+                    flow.freeze(if are_shared[values.len()] {
                         repeated(load(&self.starts[address][0]))
                     } else {
                         flow.concatenate(starts.map(load).collect())
                     })
                 }
                 Source::Apply(op, ref operands) => {
-                    let operands: Vec<Value> = operands.iter().map(|&operand| values[operand]).collect();
-                    if op == Op::FMul && values.len() == self.row.term() {
-                        return operands;
+                    if op == Op::FMul && values.len() == self.row.term() && self.row.pick.is_none() {
+                        return operands
+                            .iter()
+                            .map(|&it| Factor { value: values[it], is_shared: are_shared[it] })
+                            .collect();
                     }
-                    apply(flow, op, ty, &operands)
+                    apply(flow, op, ty, &operands.iter().map(|&operand| values[operand]).collect::<Vec<_>>())
                 }
             });
         }
-        vec![values[self.row.term()]]
+        vec![Factor { value: values[self.row.term()], is_shared: false }]
     }
 
     /// Adds up the lanes of each row, given vectors of pieces as [`Rows::factors`] lays them out.
@@ -231,7 +245,7 @@ impl Rows<'_> {
                 flow.shuffle(pair[0], pair[1], picked.iter().map(|lane| Some(lane + shift)))
             };
             totals =
-                totals.chunks(2).map(|pair| self.add(side(pair, 0), apart_from_sum(side(pair, distance)))).collect();
+                totals.chunks(2).map(|pair| self.join(side(pair, 0), apart_from_sum(side(pair, distance)))).collect();
             rows = picked.iter().map(|&lane| rows[(lane % lanes) as usize] + lane / lanes * apart).collect();
             apart *= 2;
         }

@@ -13,7 +13,7 @@ use super::readable::{before_stop, within_pages, within_probe};
 use super::replay::Replay;
 use super::sweep::{Run, Window};
 use super::trim::trim;
-use crate::llvm::{IntPredicate, Value};
+use crate::llvm::{IntPredicate, Opcode, Value};
 use crate::loops::graph::{Assumption, Bound, Graph, Span, Test};
 use crate::loops::model::Carried;
 use crate::vector::{Order, Outcomes, compare};
@@ -79,6 +79,16 @@ fn holds_for(ahead: &mut Ahead, replay: &Replay, progress: &Progress, assumed: A
             }
             ahead.define(value, flow.load(ahead.graph.ty(value), address, read.alignment()));
         }
+        Assumption::Reached { load, last, near } => {
+            let [last, furthest] = [flow.resize(ahead.scalar(last), flow.word), flow.get(replay.furthest(load))];
+            unless(flow.not(flow.or(flow.freeze(flow.compare(IntPredicate::EQ, furthest, last)), ahead.scalar(near))));
+        }
+        Assumption::Counts { state, counter } => {
+            ahead.prepare([state, counter]);
+            // What was skipped since has not left its trail yet.
+            let expected = ahead.in_iteration(counter, flow.get(progress.resumed));
+            unless(flow.compare(IntPredicate::NE, ahead.scalar(state), flow.freeze(expected)));
+        }
         Assumption::Apart(first, second) => {
             // The turn after the run may load before it makes up for the stores that were skipped.
             let exposed =
@@ -113,19 +123,27 @@ fn define_state(ahead: &mut Ahead, replay: &Replay) {
 /// Whether `bound` holds in iteration `from`, and if so for how many more without its counter wrapping.
 pub fn reach(ahead: &mut Ahead, bound: Bound, from: Value) -> (Value, Value) {
     let (flow, bits) = (ahead.flow, ahead.graph.ty(bound.counter).bits());
-    let step = ahead.selection.model.step(ahead.graph, bound.counter).unwrap_or(1);
+    let step = ahead.selection.model.step(ahead.graph, bound.counter);
+    // A step that is not constant is taken to lead to the limit. One that does not counts as huge.
+    let falls = step.map_or(!bound.outcomes.contains(Outcomes::LESS), |step| step < 0);
     // Map both sides so that the order is unsigned and the counter rises.
     let integer = flow.word.int(bits);
-    let flips = u64::from(bound.order == Order::Signed) << (bits - 1) ^ if step < 0 { u64::MAX } else { 0 };
-    let [counter, limit] = [ahead.counter(bound.counter, from), ahead.scalar(bound.limit)]
-        .map(|value| flow.xor(flow.freeze(flow.resize(value, integer)), integer.constant(flips)));
-    let outcomes = if step < 0 { bound.outcomes.swapped() } else { bound.outcomes };
+    let flips = u64::from(bound.order == Order::Signed) << (bits - 1) ^ if falls { u64::MAX } else { 0 };
+    let [counter, next, limit] = [
+        ahead.counter(bound.counter, from),
+        ahead.counter(bound.counter, flow.plus(from, 1)),
+        ahead.scalar(bound.limit),
+    ]
+    .map(|value| flow.xor(flow.freeze(flow.resize(value, integer)), integer.constant(flips)));
+    let outcomes = if falls { bound.outcomes.swapped() } else { bound.outcomes };
     let slack = match (outcomes.contains(Outcomes::LESS), outcomes.contains(Outcomes::EQUAL)) {
         (true, true) => flow.sub(limit, counter),
         (true, false) => flow.minus(flow.sub(limit, counter), 1),
         (false, _) => flow.not(counter),
     };
-    let further = flow.divide(flow.resize(slack, flow.word), step.unsigned_abs());
+    let unknown = || flow.max(flow.resize(flow.sub(next, counter), flow.word), flow.number(1));
+    let step = step.map_or_else(unknown, |step| flow.word.constant(step.unsigned_abs()));
+    let further = flow.binary(Opcode::LLVMUDiv, flow.resize(slack, flow.word), step);
     (compare(flow, Order::Unsigned, outcomes, counter, limit), further)
 }
 

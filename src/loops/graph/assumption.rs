@@ -1,7 +1,7 @@
 //! Everything that a rewritten loop takes for granted, and so must test as it runs.
 
 use super::node::{Fact, Id};
-use crate::llvm::{Predicate, Scev};
+use crate::llvm::{Predicate, Scev, Value};
 use crate::vector::{Order, Outcomes};
 
 /// A compare of a counter with an invariant that is taken to hold.
@@ -47,6 +47,11 @@ pub enum Assumption {
     Regular(Fact),
     /// A load that stands still can be made ahead. With a *witness*, because a replay has just made it.
     Loaded { value: Id, needs_witness: bool },
+    /// A row or list that stands still can be read to its `last` element: because a replay of `load` has got there, or
+    /// else because it is `near` an element that the next iteration reads.
+    Reached { load: Value, last: Id, near: Id },
+    /// Work has left a carried value alone, so that it is still a counter.
+    Counts { state: Id, counter: Id },
     /// What is read past an exit lies in a page that the original reads.
     WithinPage,
     /// No iteration in the window meets `stop`, which reads one `stream` only.
@@ -90,9 +95,9 @@ impl Assumption {
             Self::Limit(_) => (Test::Count, true, false, true),
             Self::NoWrap { .. } => (Test::Count, false, false, true),
             Self::Bound(_) => (Test::State, true, true, true),
-            Self::Premise(_) => (Test::State, true, true, false),
+            Self::Premise(_) | Self::Counts { .. } => (Test::State, true, true, false),
             Self::Regular(_) => (Test::State, false, true, false),
-            Self::Loaded { .. } => (Test::State, false, false, false),
+            Self::Loaded { .. } | Self::Reached { .. } => (Test::State, false, false, false),
             Self::Apart(..) => (Test::Streams, false, false, false),
             Self::WithinPage | Self::Probed { .. } | Self::Active(_) => (Test::Streams, false, true, false),
         };
@@ -106,6 +111,8 @@ impl Assumption {
             Self::Limit(bound) | Self::NoWrap { bound, .. } | Self::Bound(bound) => vec![bound.counter, bound.limit],
             Self::Given(fact) | Self::Premise(fact) | Self::Regular(fact) => vec![fact.condition],
             Self::Loaded { value: id, .. } | Self::Probed { stop: id, .. } | Self::Active(id) => vec![id],
+            Self::Reached { last, near, .. } => vec![last, near],
+            Self::Counts { state, counter } => vec![state, counter],
             Self::Apart(first, second) => vec![first.address, second.address],
         }
     }

@@ -2,7 +2,7 @@
 
 use super::node::{Fact, Id, Node, States};
 use super::store::Graph;
-use crate::vector::{Order, Refusal};
+use crate::vector::{Order, Outcomes, Refusal};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
@@ -61,6 +61,8 @@ impl Graph<'_> {
             Node::Apply(op, _) => self.apply(op, self.ty(id), &operands),
             Node::Opaque(instruction, _) => self.opaque(instruction, operands),
             Node::Row(index, total, _) => self.row(index, total, operands),
+            Node::Bit(_) => self.bit(operands[0], operands[1]),
+            Node::List(list, _) => self.list(list, self.ty(id), operands),
             _ => self.load(operands[0], self.ty(id)),
         };
         if self.loosely_rounded.contains(&id) {
@@ -97,6 +99,37 @@ impl Graph<'_> {
     /// The roots, given the truth of some conditions.
     pub fn assume(&mut self, roots: &[Id], facts: &[Fact]) -> Vec<Id> {
         self.rewrite(roots, |_, id| facts.iter().find(|fact| fact.condition == id).map(|fact| Self::truth(fact.holds)))
+    }
+
+    /// The roots in each way that the inner loops can stop. `goes_on` comes first among them, and is never true.
+    pub fn endings(&mut self, roots: Vec<Id>) -> Result<BTreeSet<Vec<Id>>, TooManyCases> {
+        let (mut found, mut pending) = (BTreeSet::new(), vec![roots]);
+        for _ in 0..MOST_CASES {
+            let Some(roots) = pending.pop() else { return Ok(found) };
+            let nodes = self.cone_where(roots.iter().copied(), |id| self.is_inner(id));
+            match nodes.into_iter().find(|&id| self.is_inner(id) && self.is_atom(id)) {
+                _ if roots[0] == Self::TRUE => {}
+                Some(atom) => pending.extend(self.by_outcome(&roots, atom)),
+                None => _ = found.insert(roots),
+            }
+        }
+        Err(TooManyCases)
+    }
+
+    /// The roots for each truth of `atom`. Other compares of the same two values get truths that agree with it.
+    fn by_outcome(&mut self, roots: &[Id], atom: Id) -> Vec<Vec<Id>> {
+        let Some((order, _, left, right)) = self.as_compare(atom).filter(|compare| compare.2 != compare.3) else {
+            return [true, false].map(|holds| self.assume(roots, &[atom.is(holds)])).into();
+        };
+        let possible = Outcomes::all().iter().filter(|&it| order == Order::Float || it != Outcomes::UNORDERED);
+        let given = |outcome: Outcomes| {
+            self.replace(roots, |graph, id| {
+                let (own, outcomes, first, second) = graph.as_compare(id)?;
+                let is_alike = own == order || outcomes == Outcomes::EQUAL;
+                (is_alike && (first, second) == (left, right)).then(|| Self::truth(outcomes.contains(outcome)))
+            })
+        };
+        possible.map(given).collect()
     }
 
     /// Whether `id` is a condition that is neither a constant nor logic on other conditions.

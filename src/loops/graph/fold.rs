@@ -5,10 +5,10 @@
 
 use super::assumption::{Assumption, Bound};
 use super::node::{Affine, Id, Node, Step};
-use super::row::Total;
+use super::row::{List, Total};
 use super::store::Graph;
 use crate::llvm::{NoWrap, Scev, Type, Value};
-use crate::vector::{Address, Op, Order, Outcomes};
+use crate::vector::{Address, Extreme, Op, Order, Outcomes, worst};
 
 impl Graph<'_> {
     /// A value from outside the loop.
@@ -40,6 +40,53 @@ impl Graph<'_> {
     pub fn row(&mut self, index: usize, total: Total, operands: Vec<Id>) -> Id {
         let row = &self.rows[index];
         self.intern(Node::Row(index, total, operands), row.pieces[row.term()].ty, None)
+    }
+
+    /// The extreme of a list of `ty`.
+    pub fn list(&mut self, list: List, ty: Type, operands: Vec<Id>) -> Id {
+        self.intern(Node::List(list, operands), ty, None)
+    }
+
+    /// The bit of `array` that `counter` names.
+    pub fn bit(&mut self, array: Id, counter: Id) -> Id {
+        self.intern(Node::Bit([array, counter]), self.ty(Self::TRUE), None)
+    }
+
+    /// What an instruction of an inner loop is when that stops.
+    pub fn inner(&mut self, instruction: Value) -> Id {
+        self.intern(Node::Inner(instruction), instruction.ty(), None)
+    }
+
+    /// `scev`, given the nodes of the values in it that the loop computes.
+    pub fn of_scev(&mut self, scev: Scev, of_value: &impl Fn(Value) -> Option<Id>) -> Option<Id> {
+        if let Some(number) = scev.constant() {
+            return Some(self.constant(scev.ty(), number as u64));
+        }
+        if let Some(known) = self.affine(scev).or_else(|| self.fixed(scev)) {
+            return Some(known);
+        }
+        let op = match &*scev.operation() {
+            "add" => Op::Add,
+            "mul" => Op::Mul,
+            "trunc" => Op::Trunc,
+            "zext" => Op::ZExt,
+            "sext" => Op::SExt,
+            "ptrtoint" => Op::PtrToInt,
+            "udiv" if scev.operands()[1].constant().is_some_and(|divisor| divisor > 0) => Op::UDiv,
+            "umin" => Op::Pick(Order::Unsigned, Extreme::Min),
+            "umax" => Op::Pick(Order::Unsigned, Extreme::Max),
+            "smin" => Op::Pick(Order::Signed, Extreme::Min),
+            "smax" => Op::Pick(Order::Signed, Extreme::Max),
+            _ => return of_value(scev.unknown_value()?),
+        };
+        let operands: Vec<Id> =
+            scev.operands().into_iter().map(|operand| self.of_scev(operand, of_value)).collect::<Option<_>>()?;
+        if let [operand] = operands[..] {
+            return Some(self.apply(op, scev.ty(), &[operand]));
+        }
+        let (pointers, integers): (Vec<Id>, Vec<Id>) = operands.iter().partition(|&&id| self.ty(id).is_pointer());
+        let joined = integers.into_iter().reduce(|left, right| self.apply(op, self.ty(left), &[left, right]))?;
+        Some(pointers.first().map_or(joined, |&pointer| self.apply(Op::Offset, scev.ty(), &[pointer, joined])))
     }
 
     /// The strides that are taken to have a value, each with that.
@@ -204,6 +251,9 @@ impl Graph<'_> {
         if left == right {
             return Self::TRUE;
         }
+        if !is_float && self.is_beyond_all(order, outcomes, left, right) {
+            return Self::FALSE;
+        }
         if left > right {
             return self.compare(order, outcomes.swapped(), right, left);
         }
@@ -211,6 +261,17 @@ impl Graph<'_> {
             return folded;
         }
         self.raw_compare(if is_float || outcomes.is_ordering() { order } else { Order::Either }, outcomes, left, right)
+    }
+
+    /// Whether an integer is to be less than the least of its type, or greater than the greatest.
+    fn is_beyond_all(&self, order: Order, outcomes: Outcomes, left: Id, right: Id) -> bool {
+        let (lesser, greater) = if outcomes == Outcomes::LESS { (left, right) } else { (right, left) };
+        let is_end = |id: Id, extreme: Extreme| {
+            self.as_constant(id).is_some_and(|bits| worst(order, extreme, self.ty(id)).constant_bits() == Some(bits))
+        };
+        outcomes.is_ordering()
+            && order != Order::Either
+            && (is_end(lesser, Extreme::Min) || is_end(greater, Extreme::Max))
     }
 
     /// Folds a compare of integer constants, also through the selects that a three-way comparison leaves.

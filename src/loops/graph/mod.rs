@@ -15,5 +15,5 @@ mod store;
 pub use assumption::{Assumption, Bound, Span, Test, Traits};
 pub use cases::TooManyCases;
 pub use node::{Affine, Counter, Fact, Id, Node, States, Step};
-pub use row::{LONGEST_ROW, Piece, Row, Source, Total};
+pub use row::{LONGEST_ROW, List, Piece, Row, Source, Total};
 pub use store::{Graph, OverBudget};

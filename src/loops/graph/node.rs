@@ -1,6 +1,6 @@
 //! The expressions.
 
-use super::row::Total;
+use super::row::{List, Total};
 use crate::llvm::{Scev, Value};
 use crate::vector::{Address, Op};
 use std::fmt;
@@ -69,6 +69,12 @@ pub enum Node {
     Opaque(Value, Vec<Id>),
     /// A total over the row with that index.
     Row(usize, Total, Vec<Id>),
+    /// The extreme of a list, from its number of entries and its address.
+    List(List, Vec<Id>),
+    /// The bit of an array that a counter names, the lowest of each byte first.
+    Bit([Id; 2]),
+    /// What an instruction of an inner loop is when that stops. Nothing is known of it.
+    Inner(Value),
 }
 
 impl Node {
@@ -76,8 +82,10 @@ impl Node {
     pub fn operands(&self) -> &[Id] {
         match self {
             Self::Load(address) => std::slice::from_ref(address),
-            Self::Apply(_, operands) | Self::Opaque(_, operands) | Self::Row(.., operands) => operands,
-            Self::Invariant(_) | Self::Affine(_) | Self::State(_) => &[],
+            Self::Apply(_, operands) | Self::Opaque(_, operands) => operands,
+            Self::Bit(operands) => operands,
+            Self::Row(.., operands) | Self::List(_, operands) => operands,
+            Self::Invariant(_) | Self::Affine(_) | Self::State(_) | Self::Inner(_) => &[],
         }
     }
 }

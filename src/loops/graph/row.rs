@@ -1,9 +1,10 @@
-//! A sum over a row of elements, from an inner loop or from that loop unrolled.
+//! A sum over a row of elements, or their extreme, from an inner loop or from that loop unrolled.
 //!
-//! Its node's first operand is the number of terms. The term names the other operands by their position.
+//! Its node's operands are the number of terms, when the original computes it, and then those that the term names by
+//! their position.
 
 use crate::llvm::Type;
-use crate::vector::Op;
+use crate::vector::{Extreme, Op, Order};
 
 /// The longest row. The margin's proof needs rounding errors to stay far below 1.
 pub const LONGEST_ROW: u64 = 1 << 16;
@@ -46,9 +47,18 @@ pub struct Row {
     pub pieces: Vec<Piece>,
     /// Whether flags let LLVM reorder the float sum of an inner loop, and so vectorize it.
     pub may_reorder: bool,
+    /// The extreme of the terms that stands in for their sum.
+    pub pick: Option<(Order, Extreme)>,
 }
 
 impl Row {
+    /// The position among the operands of the number of terms.
+    pub const COUNT: usize = 0;
+    /// That of the condition under which the row is read.
+    pub const WHEN: usize = 1;
+    /// That of the first that the term names.
+    pub const INPUTS: usize = 2;
+
     /// Adds a piece, and returns its position.
     pub fn push(&mut self, ty: Type, source: Source) -> usize {
         self.pieces.push(Piece { ty, source });
@@ -60,8 +70,13 @@ impl Row {
         self.pieces.len() - 1
     }
 
-    /// Whether the float at `position` is never below zero, and so is its own magnitude.
-    pub fn is_natural(&self, position: usize) -> bool {
+    /// Whether its estimate is also the sum of the magnitudes of its terms.
+    pub fn is_own_magnitude(&self) -> bool {
+        self.pick.is_none() && self.is_natural(self.term())
+    }
+
+    /// Whether the float at `position` is never below zero.
+    fn is_natural(&self, position: usize) -> bool {
         let Source::Apply(op, operands) = &self.pieces[position].source else { return false };
         match op {
             Op::Intrinsic("llvm.fabs", _) | Op::UIToFP => true,
@@ -70,4 +85,17 @@ impl Row {
             _ => false,
         }
     }
+}
+
+/// The extreme of a list that stands still, or a NaN if it has one.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct List {
+    /// How entries are compared.
+    pub order: Order,
+    /// The end of that order.
+    pub extreme: Extreme,
+    /// The bytes from one entry to the next.
+    pub step: i64,
+    /// The alignment of each.
+    pub alignment: u32,
 }

@@ -19,6 +19,7 @@ struct Entry {
     ty: Type,
     moves: bool,
     is_rounded_row: bool,
+    is_inner: bool,
     states: States,
     scev: Option<Scev>,
 }
@@ -35,6 +36,10 @@ pub struct Graph<'a> {
     pub pointers: FxHashMap<Id, Id>,
     /// What the rows sum.
     pub rows: Vec<Row>,
+    /// Whether some iterations do work that is not modelled, which may change anything that is loaded.
+    pub has_work: bool,
+    /// The carried values that only such work changes.
+    pub held: States,
     entries: Vec<Entry>,
     ids: FxHashMap<(Node, Type), Id>,
     spent: Cell<u32>,
@@ -48,8 +53,9 @@ impl<'a> Graph<'a> {
 
     /// A graph with nothing but the two truth values.
     pub fn new(unit: &'a Unit, subject: Loop) -> Self {
-        let (assumptions, loosely_rounded, pointers, rows, entries, ids, spent) = Default::default();
-        let mut graph = Self { unit, subject, assumptions, loosely_rounded, pointers, rows, entries, ids, spent };
+        let (assumptions, loosely_rounded, pointers, rows, has_work, held, entries, ids, spent) = Default::default();
+        let mut graph =
+            Self { unit, subject, assumptions, loosely_rounded, pointers, rows, has_work, held, entries, ids, spent };
         let bit = unit.function().ty().int(1);
         graph.constant(bit, 0);
         graph.constant(bit, 1);
@@ -75,16 +81,19 @@ impl<'a> Graph<'a> {
             return known;
         }
         let id = Id(self.entries.len() as u32);
-        let mut entry = Entry { node: key.0.clone(), ty, moves: false, is_rounded_row: false, states: 0, scev };
+        let mut entry =
+            Entry { node: key.0.clone(), ty, moves: false, is_rounded_row: false, is_inner: false, states: 0, scev };
         match key.0 {
             Node::Affine(affine) => entry.moves = affine.step != Step::Constant(0),
             Node::State(index) => entry.states = 1 << index,
             Node::Row(_, Total::Rounded(_), _) => entry.is_rounded_row = true,
+            Node::Inner(_) => (entry.moves, entry.is_inner) = (true, true),
             _ => {}
         }
         for &operand in key.0.operands() {
             entry.moves |= self.moves(operand);
             entry.is_rounded_row |= self.is_rounded_row(operand);
+            entry.is_inner |= self.is_inner(operand);
             entry.states |= self.states(operand);
         }
         self.entries.push(entry);
@@ -114,6 +123,11 @@ impl<'a> Graph<'a> {
     /// Whether it depends on how the original rounds a sum over a row, and so can only be bounded.
     pub fn is_rounded_row(&self, id: Id) -> bool {
         self.entry(id).is_rounded_row
+    }
+
+    /// Whether it depends on where an inner loop stops.
+    pub fn is_inner(&self, id: Id) -> bool {
+        self.entry(id).is_inner
     }
 
     /// Whether it is a total over a row.
@@ -183,10 +197,24 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// An address as a pointer that is loaded but stands still, and the bytes from there.
+    /// An address as a pointer that is loaded or held but stands still, and the bytes from there.
     pub fn as_anchored(&self, id: Id) -> Option<(Id, Id)> {
         let (Op::Offset, &[anchor, bytes]) = self.applied(id)? else { return None };
-        (self.scev(anchor).is_none() && !self.moves(anchor) && self.states(anchor) == 0).then_some((anchor, bytes))
+        (self.scev(anchor).is_none() && self.is_steady(anchor)).then_some((anchor, bytes))
+    }
+
+    /// Whether no modelled part of an iteration changes it, unless by a store to what it loads.
+    pub fn is_steady(&self, id: Id) -> bool {
+        !self.moves(id) && self.states(id) & !self.held == 0
+    }
+
+    /// By how much a counter or an address grows in one turn.
+    pub fn step(&mut self, id: Id) -> Option<Id> {
+        let counter = self.as_anchored(id).map_or(id, |(_, bytes)| bytes);
+        match self.as_affine(counter)?.step {
+            Step::Constant(step) => Some(self.constant(self.ty(id).int(self.ty(id).bits()), step as u64)),
+            Step::Runtime(step) => self.fixed(step),
+        }
     }
 
     /// Whether the node is an [`Affine`].

@@ -3,8 +3,9 @@
 use super::needs::{Availability, Needs, Stream, leaky_guard};
 use super::overlap::pairs_to_test;
 use super::strategy::Strategy;
-use crate::loops::graph::{Assumption, Fact, Graph, Id};
-use crate::loops::model::{Model, Reference};
+use super::walks;
+use crate::loops::graph::{Assumption, Fact, Graph, Id, Node};
+use crate::loops::model::{Body, Model, Reference};
 use crate::vector::{Refusal, Target};
 
 /// The most assumptions that a loop tests.
@@ -23,6 +24,7 @@ pub struct Demands {
 /// Works out the demands of `strategy`, which takes `regular` for granted.
 pub fn of(
     graph: &mut Graph,
+    body: &Body,
     available: &Availability,
     target: &Target,
     strategy: &Strategy,
@@ -36,6 +38,7 @@ pub fn of(
             .fills
             .iter()
             .map(|fill| fill.address)
+            .chain(model.trails.iter().flat_map(|trail| trail.expressions()))
             .chain(model.lags.iter().filter_map(|lag| graph.as_load(lag.value)));
         let tested = assumptions.iter().flat_map(|assumed| assumed.expressions());
         available.gather(graph, strategy.widened(model).chain(addresses).chain(tested))
@@ -48,7 +51,10 @@ pub fn of(
         Strategy::Screen(loud) => *loud,
     };
     let skips_inactive = leaky_guard(graph, model, &needs, active).is_none();
-    let past_exit = past_exit(graph, available, target, strategy, &needs)?;
+    // Without a hazard, a regular state takes no exit, makes its loads and stays regular.
+    let may_end = strategy.may_stop() && (!model.exits.is_empty() || model.reads_while_regular);
+    let is_paged = may_end || walks::are_paged(graph, body, model, &needs);
+    let past_exit = is_paged.then(|| past_exit(graph, available, target, strategy, &needs)).transpose()?;
     // A guard trims a run to any iteration, but a loop that was unrolled can only be resumed between turns.
     let has_gaps = needs.streams.iter().any(|stream| stream.has_gaps(graph));
     let resumes_at_trim = matches!(strategy, Strategy::Scan(_)) && strategy.may_stop() || model.commits() || has_gaps;
@@ -57,11 +63,12 @@ pub fn of(
     {
         return Err(Refusal::ConditionalLoad);
     }
-    if !graph.rows.is_empty() {
-        rows_are_safe(graph, model, &needs, past_exit.is_some())?;
+    if needs.nodes.iter().any(|&id| graph.is_rounded_row(id)) {
+        return Err(Refusal::NeverQuiet);
     }
+    assumptions.extend(walks::assumptions(graph, body, model, target, &needs, past_exit)?);
     assumptions.extend(past_exit);
-    assumptions.extend(apart(graph, model, strategy, &needs, past_exit)?);
+    assumptions.extend(apart(graph, model, strategy, &gather(graph, &assumptions)?, past_exit)?);
     for &assumed in &graph.assumptions {
         let is_same = |known: &Assumption| match (*known, assumed) {
             (Assumption::NoWrap { bound: known, .. }, Assumption::NoWrap { bound, .. }) => known == bound,
@@ -80,22 +87,6 @@ pub fn of(
     Ok(Demands { needs, assumptions, skips_inactive })
 }
 
-/// Rows are read whole, and have no span to test for overlap. So every iteration must get to its rows, none that is
-/// skipped may store, and no store may change where a later row lies.
-fn rows_are_safe(graph: &Graph, model: &Model, needs: &Needs, may_end: bool) -> Result<(), Refusal> {
-    let mut operands = needs.nodes.iter().filter(|&&id| graph.is_row(id)).flat_map(|&id| graph.operands(id));
-    let restores = model.writes.iter().any(|write| write.instructions.len() > 1);
-    if may_end || operands.any(|&operand| graph.ty(operand).is_pointer() && graph.states(operand) != 0) {
-        Err(Refusal::ConditionalLoad)
-    } else if needs.nodes.iter().any(|&id| graph.is_rounded_row(id)) {
-        Err(Refusal::NeverQuiet)
-    } else if model.has_dead_stores || restores || !model.fills.is_empty() {
-        Err(Refusal::Dependence)
-    } else {
-        Ok(())
-    }
-}
-
 /// The order among tests of one kind. A load relies on the bounds and facts that load nothing, and a look ahead on
 /// no store changing what it sees.
 fn rank(graph: &Graph, model: &Model, assumed: Assumption) -> u32 {
@@ -111,6 +102,7 @@ fn rank(graph: &Graph, model: &Model, assumed: Assumption) -> u32 {
                 1
             }
         }
+        Assumption::Reached { .. } | Assumption::Counts { .. } => 4,
         Assumption::Bound(_) => {
             if loads {
                 4
@@ -128,15 +120,17 @@ fn past_exit(
     target: &Target,
     strategy: &Strategy,
     needs: &Needs,
-) -> Result<Option<Assumption>, Refusal> {
+) -> Result<Assumption, Refusal> {
     let model = available.model;
-    // Without a hazard, a regular state takes no exit, makes its loads and stays regular.
-    if !strategy.may_stop() || model.exits.is_empty() && !model.reads_while_regular {
-        return Ok(None);
+    if !needs.gathers.is_empty() {
+        return Err(Refusal::ConditionalLoad);
+    }
+    if target.family.may_tag_memory && needs.nodes.iter().any(|&id| matches!(graph.node(id), Node::Bit(_))) {
+        return Err(Refusal::Tagged);
     }
     if target.family.may_tag_memory {
         let exit = model.exit(graph);
-        let stateless = (graph.states(exit) == 0 && !model.reads_while_regular).then_some(exit);
+        let stateless = (graph.states(exit) == 0 && !model.reads_while_regular && !graph.has_work).then_some(exit);
         let probe = |stop: Id| {
             let [stream] = available.gather(graph, [stop]).ok()?.streams[..] else { return None };
             let is_aligned = stream.alignment >= graph.ty(stream.value).bytes();
@@ -144,13 +138,13 @@ fn past_exit(
             (is_aligned && is_sure && !stream.has_gaps(graph))
                 .then_some(Assumption::Probed { stop, stream: stream.value })
         };
-        return [strategy.stop()].into_iter().chain(stateless).find_map(probe).map(Some).ok_or(Refusal::Tagged);
+        return [strategy.stop()].into_iter().chain(stateless).find_map(probe).ok_or(Refusal::Tagged);
     }
     // A stream behind an exit is readable because the iteration before has loaded it, whatever else held then.
     let may_pause = model.assumes(|traits| traits.may_pause) || model.reads_while_regular;
     let may_move = |stream: &Stream| graph.as_anchored(stream.address).is_some() && !model.writes.is_empty();
     let is_unproved = needs.streams.iter().any(|stream| stream.follows_exit && (may_pause || may_move(stream)));
-    if is_unproved { Err(Refusal::ConditionalLoad) } else { Ok(Some(Assumption::WithinPage)) }
+    if is_unproved { Err(Refusal::ConditionalLoad) } else { Ok(Assumption::WithinPage) }
 }
 
 /// The spans that must not overlap. A plain screen has none: it skips only iterations that store nothing, and what it
@@ -166,16 +160,21 @@ fn apart(
     let is_reloaded = needs.streams.iter().any(|stream| graph.as_anchored(stream.address).is_some())
         || tested.any(|id| model.loads(graph, id) || graph.states(id) != 0);
     let is_followed = |&id: &Id| {
-        graph.is_row(id)
-            && graph.operands(id).iter().any(|&operand| graph.ty(operand).is_pointer() && model.loads(graph, operand))
+        matches!(graph.node(id), Node::Row(..) | Node::Bit(_))
+            && graph.operands(id).iter().any(|&operand| model.loads(graph, operand))
     };
     let looks_ahead = needs.nodes.iter().any(is_followed)
         || !needs.guards.is_empty()
+        || !needs.gathers.is_empty()
         || matches!(past_exit, Some(Assumption::Probed { .. }));
     // An iteration that stores twice may restore what it found, and so be quiet with a load in between.
     let restores = model.writes.iter().any(|write| write.instructions.len() > model.unroll as usize);
     let reorders = matches!(strategy, Strategy::Scan(_)) || model.has_dead_stores;
-    if !(reorders || looks_ahead || is_reloaded || restores || !model.fills.is_empty()) {
+    let stores_quietly = reorders || restores || !model.fills.is_empty() || !model.trails.is_empty();
+    if stores_quietly && !walks::are_apart(graph, model, needs) {
+        return Err(Refusal::Dependence);
+    }
+    if !(stores_quietly || looks_ahead || is_reloaded) {
         return Ok(Vec::new());
     }
     let reads: Vec<&Reference> =

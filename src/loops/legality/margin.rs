@@ -3,9 +3,10 @@
 //! `docs/architecture.md` derives the margin. Every operation around a sum keeps or reverses the order, rounded or not,
 //! so it takes bounds to bounds.
 
+use super::recurrence::Recurrence;
 use crate::llvm::Type;
-use crate::loops::graph::{Graph, Id, Node, Total};
-use crate::vector::{Op, Order, Outcomes};
+use crate::loops::graph::{Graph, Id, Node, Row, Total};
+use crate::vector::{Extreme, Op, Order, Outcomes};
 use rustc_hash::FxHashMap;
 
 /// A least and a greatest value. Unless they are one node, both are finite, and so is what lies between.
@@ -21,18 +22,55 @@ struct Bounds<'g, 'a> {
     possible: FxHashMap<(Id, bool), Id>,
     /// When some interval cannot be trusted.
     unsure: Id,
+    /// When the original reads some row, without which no interval matters.
+    is_read: Id,
+}
+
+/// The ends of the interval around a key. An iteration that fails its guard reaches nothing.
+#[derive(Clone, Copy)]
+pub struct Shortlist {
+    /// The best that the key may be.
+    pub at_best: Id,
+    /// What it surely reaches.
+    pub at_worst: Id,
+}
+
+/// Those of the key of a recurrence.
+pub fn shortlist(graph: &mut Graph, &Recurrence { rule, guard, hazard, .. }: &Recurrence) -> Option<Shortlist> {
+    (hazard == Graph::FALSE && !graph.is_rounded_row(guard)).then_some(())?;
+    if rule.order != Order::Float {
+        let is_exact = guard == Graph::TRUE && !graph.is_rounded_row(rule.key);
+        return is_exact.then_some(Shortlist { at_best: rule.key, at_worst: rule.key });
+    }
+    let (ty, mut bounds) = (graph.ty(rule.key), Bounds::new(graph));
+    let Interval { low, high } = bounds.interval(rule.key)?;
+    let (at_best, at_worst, end) =
+        if rule.extreme == Extreme::Min { (low, high, f64::INFINITY) } else { (high, low, f64::NEG_INFINITY) };
+    let [nothing, everything, nan] = [end, -end, f64::NAN].map(|number| bounds.number(ty, number));
+    let unsure = bounds.unsure;
+    let [at_best, at_worst] =
+        [(at_best, everything, nan), (at_worst, nothing, nothing)].map(|(own, if_unsure, if_not)| {
+            let active = graph.select(unsure, if_unsure, own);
+            graph.select(guard, active, if_not)
+        });
+    Some(Shortlist { at_best, at_worst })
 }
 
 /// A condition that holds wherever `condition` does, and in which no sum is rounded as the original's.
 pub fn widen(graph: &mut Graph, condition: Id) -> Id {
-    let mut bounds =
-        Bounds { graph, intervals: FxHashMap::default(), possible: FxHashMap::default(), unsure: Graph::FALSE };
+    let mut bounds = Bounds::new(graph);
     let possible = bounds.may_be(condition, true);
-    let unsure = bounds.unsure;
+    let (unsure, is_read) = (bounds.unsure, bounds.is_read);
+    let unsure = graph.and(is_read, unsure);
     graph.or(possible, unsure)
 }
 
-impl Bounds<'_, '_> {
+impl<'g, 'a> Bounds<'g, 'a> {
+    fn new(graph: &'g mut Graph<'a>) -> Self {
+        let (intervals, possible) = Default::default();
+        Self { graph, intervals, possible, unsure: Graph::FALSE, is_read: Graph::FALSE }
+    }
+
     fn number(&mut self, ty: Type, value: f64) -> Id {
         self.graph.constant(ty, if ty.bits() == 32 { (value as f32).to_bits().into() } else { value.to_bits() })
     }
@@ -118,18 +156,24 @@ impl Bounds<'_, '_> {
         if operands.iter().chain(addends).any(|&operand| self.graph.is_rounded_row(operand)) {
             return None;
         }
-        let row = &self.graph.rows[index];
-        let total = if row.is_natural(row.term()) { Total::Estimate } else { Total::Magnitude };
+        self.is_read = self.graph.or(self.is_read, operands[Row::WHEN]);
+        let (row, mut addends) = (&self.graph.rows[index], addends.to_vec());
+        let (pick, total) = (row.pick, if row.is_own_magnitude() { Total::Estimate } else { Total::Magnitude });
         let [mut estimate, mut magnitude] =
             [Total::Estimate, total].map(|total| self.graph.row(index, total, operands.to_vec()));
-        for &addend in addends
-            .iter()
-            .filter(|&&addend| self.graph.as_constant(addend).is_none_or(|bits| bits << 1 != 0))
-            .collect::<Vec<_>>()
-        {
-            let size = self.magnitude(addend);
-            (estimate, magnitude) =
-                (self.apply(Op::FAdd, &[estimate, addend]), self.apply(Op::FAdd, &[magnitude, size]));
+        let more = addends.len() + 2;
+        addends.retain(|&addend| pick.is_some() || self.graph.as_constant(addend).is_none_or(|bits| bits << 1 != 0));
+        for addend in addends {
+            if let Some((order, extreme)) = pick {
+                let (wins, is_nan) =
+                    (self.graph.compare(order, extreme.better(), addend, estimate), self.graph.is_nan(addend));
+                (estimate, self.unsure) =
+                    (self.graph.select(wins, addend, estimate), self.graph.or(self.unsure, is_nan));
+            } else {
+                let size = self.magnitude(addend);
+                (estimate, magnitude) =
+                    (self.apply(Op::FAdd, &[estimate, addend]), self.apply(Op::FAdd, &[magnitude, size]));
+            }
         }
         let ty = self.graph.ty(estimate);
         let (unit, tiny, most) = match ty.bits() {
@@ -138,8 +182,7 @@ impl Bounds<'_, '_> {
         };
         // No partial sum of the original overflows then.
         self.require(magnitude, Outcomes::LESS, most / 4.0);
-        let (count, more) =
-            (self.graph.apply(Op::SIToFP, ty, &[operands[0]]), self.number(ty, (addends.len() + 2) as f64));
+        let (count, more) = (self.graph.apply(Op::SIToFP, ty, &[operands[Row::COUNT]]), self.number(ty, more as f64));
         let count = self.apply(Op::FAdd, &[count, more]);
         let [relative, absolute] = [4.0 * unit, 8.0 * tiny].map(|each| {
             let each = self.number(ty, each);

@@ -11,10 +11,12 @@ mod scan;
 mod screen;
 mod selection;
 mod strategy;
+mod walks;
 
+pub use margin::Shortlist;
 pub use needs::Stream;
 pub use prove::prove;
-pub use recurrence::{Bare, Recurrence};
+pub use recurrence::{Bare, Recurrence, Rule};
 pub use scan::Scan;
 pub use selection::Selection;
 pub use strategy::Strategy;

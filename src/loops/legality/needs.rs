@@ -2,10 +2,11 @@
 //!
 //! - A *stream* is a load whose address moves by a constant. If every iteration loads it, it can be read up to the
 //!   last iteration. Under a *guard*, it can be read between the first and last iterations that pass the guard.
+//! - A *gather* is any other load that moves. It is made lane by lane, only where the original makes it.
 //! - A load that stands still is made once. Unless the next iteration surely makes it, it needs a *witness*: the
 //!   original body must have loaded from that very address already.
 
-use crate::loops::graph::{Graph, Id, Node};
+use crate::loops::graph::{Graph, Id, Node, Row};
 use crate::loops::model::Model;
 use crate::vector::{Access, Refusal};
 use rustc_hash::FxHashMap;
@@ -47,6 +48,8 @@ pub struct Needs {
     /// The nodes, guards included.
     pub nodes: BTreeSet<Id>,
     pub streams: Vec<Stream>,
+    /// The loads that are gathered.
+    pub gathers: Vec<Id>,
     /// The loads that stand still, each with whether it needs a witness, in an order in which they can be made.
     pub scalars: BTreeMap<Id, bool>,
     /// The streams' guards. Each uses only streams whose guards come before it.
@@ -58,14 +61,16 @@ pub struct Availability<'m> {
     pub model: &'m Model,
     /// Streams that the plan finds too costly.
     pub costly: &'m [Id],
+    /// Whether those, and loads through computed addresses, may be gathered.
+    pub may_gather: bool,
     /// Guards that may not be used.
     pub banned: Vec<Id>,
 }
 
 impl<'m> Availability<'m> {
     /// With no guard banned.
-    pub fn new(model: &'m Model, costly: &'m [Id]) -> Self {
-        Self { model, costly, banned: Vec::new() }
+    pub fn new(model: &'m Model, costly: &'m [Id], may_gather: bool) -> Self {
+        Self { model, costly, may_gather, banned: Vec::new() }
     }
 
     /// What it takes to compute `roots`, or why they cannot be.
@@ -94,19 +99,22 @@ impl<'m> Availability<'m> {
             }
             match *graph.node(id) {
                 Node::Opaque(instruction, _) => return Err(Refusal::Operation(instruction.describe())),
-                Node::Load(address) if graph.moves(address) => {
-                    let stream = self.stream(graph, id, address)?;
-                    if stream.guard != Graph::TRUE && !needs.guards.contains(&stream.guard) {
-                        self.extend(
-                            graph,
-                            [stream.guard],
-                            needs,
-                            depth.checked_sub(1).ok_or(Refusal::ConditionalLoad)?,
-                        )?;
-                        needs.guards.push(stream.guard);
+                Node::Inner(_) => return Err(Refusal::InnerLoop),
+                Node::Load(address) if graph.moves(address) => match self.stream(graph, id, address) {
+                    Ok(stream) => {
+                        self.add_guard(graph, stream.guard, needs, depth)?;
+                        needs.streams.push(stream);
                     }
-                    needs.streams.push(stream);
-                }
+                    Err(Refusal::Gather | Refusal::Stride(_))
+                        if self.may_gather && self.is_gatherable(graph, id, needs) =>
+                    {
+                        let guard = self.model.read(id).map(|read| read.when);
+                        self.extend(graph, guard, needs, depth.checked_sub(1).ok_or(Refusal::ConditionalLoad)?)?;
+                        needs.gathers.push(id);
+                    }
+                    Err(refusal) => return Err(refusal),
+                },
+                Node::Bit(_) if self.is_guarded(graph, id) => return Err(Refusal::ConditionalLoad),
                 Node::State(_) if self.model.is_phi(id) => {}
                 Node::Load(_) | Node::State(_) => {
                     let read = self.model.read(id).ok_or(Refusal::ConditionalLoad)?;
@@ -123,17 +131,42 @@ impl<'m> Availability<'m> {
                 {
                     return Err(Refusal::Gather);
                 }
-                // Its addresses are followed one by one, so nothing that they are computed from may be left unread.
-                Node::Row(.., ref operands)
-                    if graph.cone(operands.iter().copied()).iter().any(|&part| self.is_guarded(graph, part)) =>
-                {
-                    return Err(Refusal::ConditionalLoad);
+                Node::Row(.., ref operands) => {
+                    // Its addresses are followed one by one, in the iterations that read it.
+                    let when = operands[Row::WHEN];
+                    let is_unread = |&part: &Id| {
+                        self.is_guarded(graph, part) && self.model.read(part).is_some_and(|read| read.surely != when)
+                    };
+                    if graph.states(when) != 0 || graph.cone(operands[Row::INPUTS..].to_vec()).iter().any(is_unread) {
+                        return Err(Refusal::ConditionalLoad);
+                    }
+                    self.add_guard(graph, when, needs, depth)?;
                 }
-                Node::Invariant(_) | Node::Affine(_) | Node::Apply(..) | Node::Row(..) => {}
+                Node::Invariant(_) | Node::Affine(_) | Node::Apply(..) | Node::List(..) | Node::Bit(_) => {}
             }
             needs.nodes.insert(id);
         }
         Ok(())
+    }
+
+    fn add_guard(&self, graph: &Graph, guard: Id, needs: &mut Needs, depth: u32) -> Result<(), Refusal> {
+        if guard != Graph::TRUE && !needs.guards.contains(&guard) {
+            self.extend(graph, [guard], needs, depth.checked_sub(1).ok_or(Refusal::ConditionalLoad)?)?;
+            needs.guards.push(guard);
+        }
+        Ok(())
+    }
+
+    /// Whether the original's address and condition for a load can be had in each lane. An address is computed from
+    /// scalars, in all lanes.
+    fn is_gatherable(&self, graph: &Graph, load: Id, needs: &Needs) -> bool {
+        let Some(read) = self.model.read(load) else { return false };
+        let is_plain = |&id: &Id| match graph.node(id) {
+            Node::Row(..) | Node::Bit(_) => false,
+            _ => !(needs.gathers.contains(&id) && self.is_guarded(graph, id)),
+        };
+        let is_free = graph.states(read.when) | graph.states(read.address) == 0 && read.when == read.surely;
+        is_free && graph.ty(load).is_lane() && graph.cone([read.address]).iter().all(is_plain)
     }
 
     fn is_guarded(&self, graph: &Graph, id: Id) -> bool {
@@ -151,7 +184,9 @@ impl<'m> Availability<'m> {
         }
         let read = self.model.read(value).ok_or(Refusal::ConditionalLoad)?;
         let (guard, follows_exit) = (read.when, read.surely != read.when);
-        if guard != Graph::TRUE && (graph.states(guard) != 0 || follows_exit || self.banned.contains(&guard)) {
+        // Work may have kept the iteration before from loading it.
+        let is_unsure = graph.states(guard) != 0 || follows_exit || self.banned.contains(&guard);
+        if guard != Graph::TRUE && is_unsure || follows_exit && graph.has_work {
             return Err(Refusal::ConditionalLoad);
         }
         Ok(Stream { value, address, step, guard, follows_exit, alignment: read.alignment() })
@@ -162,7 +197,7 @@ impl<'m> Availability<'m> {
 pub fn leaky_guard(graph: &mut Graph, model: &Model, needs: &Needs, active: Id) -> Option<Id> {
     needs.guards.iter().copied().find(|&guard| {
         let adds = model.sums.iter().map(|sum| may_be_nonzero(graph, sum.addend)).collect::<Vec<_>>();
-        let matters = graph.any(adds.into_iter().chain([active, Graph::truth(!model.fills.is_empty())]));
+        let matters = graph.any(adds.into_iter().chain([active]).chain(model.fills.iter().map(|fill| fill.when)));
         !graph.implies(matters, guard)
     })
 }

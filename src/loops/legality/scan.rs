@@ -1,6 +1,7 @@
 //! The scan: the whole state is made of independent recurrences, so only their winners need a replay.
 
 use super::exclusive::separate;
+use super::margin::{Shortlist, shortlist};
 use super::recurrence::{Bare, Case, Part, Recurrence, Rule, follows, given};
 use crate::loops::graph::{Assumption, Fact, Graph, Id, Node, States};
 use crate::loops::model::{Change, Home, Model, normalize_accesses};
@@ -14,6 +15,8 @@ pub struct Scan {
     pub recurrences: Vec<Recurrence>,
     /// When an iteration must be replayed whether it wins or not.
     pub hazard: Id,
+    /// What stands for the key, if that comes from rows. There is then one recurrence and no hazard.
+    pub shortlist: Option<Shortlist>,
 }
 
 impl Scan {
@@ -25,7 +28,17 @@ impl Scan {
 
 /// Proves that the loop can be scanned. Returns also the model as it is for a regular state.
 pub fn derive(graph: &mut Graph, model: &Model) -> Option<(Scan, Model)> {
-    let (mut scan, regular) = derive_independent(graph, model).or_else(|| derive_exclusive(graph, model))?;
+    // What an inner loop leaves may depend on the state in any way.
+    let is_modelled = !graph.has_work && model.results().chain(model.goes_on.clone()).all(|id| !graph.is_inner(id));
+    let scan = is_modelled.then(|| derive_independent(graph, model).or_else(|| derive_exclusive(graph, model)));
+    let (mut scan, regular) = scan.flatten()?;
+    if !graph.rows.is_empty() {
+        let ([only], Graph::FALSE, false) = (&scan.recurrences[..], scan.hazard, model.reads_while_regular) else {
+            return None;
+        };
+        scan.shortlist = Some(shortlist(graph, only)?);
+        return Some((scan, regular));
+    }
     for Recurrence { rule, bare, .. } in &mut scan.recurrences {
         rule.key = graph.narrowed(rule.key, rule.order);
         *bare = as_bare(graph, &regular, *rule);
@@ -78,7 +91,7 @@ fn derive_independent(graph: &mut Graph, model: &Model) -> Option<(Scan, Model)>
         return None;
     }
     let stateless: Vec<Id> = model.events().filter(|&event| graph.states(event) == 0).collect();
-    let mut scan = Scan { recurrences: Vec::new(), hazard: graph.any(stateless) };
+    let mut scan = Scan { recurrences: Vec::new(), hazard: graph.any(stateless), shortlist: None };
     for states in components(graph, model) {
         let changes = model.changes.iter().filter(|change| graph.states(change.before) & states != 0);
         let (befores, afters) = changes.map(|change| (change.before, change.after)).unzip();
@@ -122,7 +135,11 @@ pub fn derive_lead(graph: &mut Graph, model: &Model, loud: Id) -> Option<Scan> {
     });
     let is_computed = graph.cone([loud, Graph::TRUE]).is_superset(&graph.cone([recurrence.rule.key, recurrence.guard]));
     let is_unconditional = recurrence.hazard == Graph::FALSE && recurrence.regular.is_empty();
-    (is_safe && is_computed && is_unconditional).then(|| Scan { recurrences: vec![recurrence], hazard: Graph::FALSE })
+    (is_safe && is_computed && is_unconditional).then(|| Scan {
+        recurrences: vec![recurrence],
+        hazard: Graph::FALSE,
+        shortlist: None,
+    })
 }
 
 /// Groups the carried values that depend on each other, or decide an event together.
@@ -166,7 +183,8 @@ fn replays_safely(graph: &Graph, model: &Model, scan: &Scan) -> bool {
         scan.recurrences.iter().map(|recurrence| recurrence.rule.best).chain(scan.regular().map(|fact| fact.condition)),
     );
     // With one winner at a time, what runs on a win ran in the original too. Otherwise a loser may seem to win.
-    let only_winners = scan.recurrences.len() == 1 && model.unroll == 1;
+    let is_exact = |recurrence: &Recurrence| graph.rows.is_empty() || recurrence.rule.order != Order::Float;
+    let only_winners = matches!(&scan.recurrences[..], [only] if is_exact(only)) && model.unroll == 1;
     let runs_as_before = |when: Id| only_winners || graph.states(when) == 0;
     let reads_safely = model.reads.iter().all(|read| match graph.states(read.address) {
         0 => runs_as_before(read.when),

@@ -71,10 +71,24 @@ fn deciding_atom(graph: &Graph, after: Id) -> Option<Id> {
     graph.atoms(conditions).first().copied()
 }
 
+/// When an iteration is loud for some way in which its inner loops may stop.
 fn loudness(graph: &mut Graph, available: &Availability) -> Result<Id, Refusal> {
-    let event = graph.any(available.model.events());
-    let pairs = available.model.changes.iter().flat_map(|change| [change.before, change.after]);
-    let roots: Vec<Id> = [Graph::FALSE, event].into_iter().chain(pairs).collect();
+    let model = available.model;
+    let (goes_on, event) = (graph.any(model.goes_on.iter().copied()), graph.any(model.events()));
+    let pairs = model.changes.iter().flat_map(|change| [change.before, change.after]);
+    let mut loud = Graph::FALSE;
+    for ending in graph.endings([goes_on, Graph::FALSE, event].into_iter().chain(pairs).collect())? {
+        let differs = differs(graph, available, &ending[1..])?;
+        // Only what is known of the key's place in a list can rule an ending out.
+        let is_ruled_out = if available.gather(graph, [ending[0]]).is_ok() { ending[0] } else { Graph::FALSE };
+        let own = graph.select(is_ruled_out, Graph::FALSE, differs);
+        loud = graph.or(loud, own);
+    }
+    Ok(graph.normalize(loud)?)
+}
+
+/// When the two of some pair in `roots` may differ.
+fn differs(graph: &mut Graph, available: &Availability, roots: &[Id]) -> Result<Id, Refusal> {
     let differing = |roots: &[Id]| -> Vec<(Id, Id)> {
         roots.chunks(2).map(|pair| (pair[0], pair[1])).filter(|pair| pair.0 != pair.1).collect()
     };
@@ -107,8 +121,8 @@ fn loudness(graph: &mut Graph, available: &Availability) -> Result<Id, Refusal> 
         }
         Some(vec![loud])
     };
-    let answers = graph.split(&roots, &pick, &mut leaf)?.ok_or(Refusal::NeverQuiet)?;
-    Ok(graph.normalize(answers[0])?)
+    let answers = graph.split(roots, &pick, &mut leaf)?.ok_or(Refusal::NeverQuiet)?;
+    Ok(answers[0])
 }
 
 /// Whether `atom` compares a counter with the state, as a tie-break on the position does. That takes wide lanes and

@@ -25,6 +25,8 @@ pub struct Selection<'a> {
     pub nodes: BTreeSet<Id>,
     /// The loads among that which move.
     pub streams: Vec<Stream>,
+    /// Those that are made lane by lane.
+    pub gathers: Vec<Id>,
     /// Whether an iteration that fails a stream's guard is always quiet.
     pub skips_inactive: bool,
 }
@@ -38,13 +40,17 @@ impl Selection<'_> {
                     scan.recurrences.iter().map(|recurrence| self.describe_recurrence(recurrence)).collect();
                 recurrences.join(" and ")
             }
+            Strategy::Screen(_) if self.graph.has_work => "work that only a good key starts".into(),
             Strategy::Screen(_) => "a selection whose state rarely changes".into(),
         };
         let features = [
-            (self.rows().next().is_some(), "a key that is a sum over a row"),
+            (self.rows().any(|(row, _)| row.pick.is_none()), "a key that is a sum over a row"),
+            (self.rows().any(|(row, _)| row.pick.is_some()), "a key that is the extreme of a row"),
+            (self.nodes.iter().any(|&id| matches!(self.graph.node(id), Node::Bit(_))), "a bitmap"),
+            (!self.gathers.is_empty(), "a gather"),
             (!self.model.sums.is_empty(), "a sum"),
             (!self.model.fills.is_empty(), "element-wise stores"),
-            (!self.model.exits.is_empty(), "an early exit"),
+            (self.model.exits.iter().any(|exit| !exit.is_work), "an early exit"),
             (self.graph.strides().next().is_some(), "a stride that is tested at run time"),
             (self.assumptions().any(|assumed| matches!(assumed, Assumption::Apart(..))), "an overlap test"),
         ];
@@ -67,7 +73,7 @@ impl Selection<'_> {
     /// The rows that are summed ahead, each with the number of its terms.
     pub fn rows(&self) -> impl Iterator<Item = (&Row, Id)> {
         self.nodes.iter().filter_map(|&id| match self.graph.node(id) {
-            Node::Row(index, Total::Estimate, operands) => Some((&self.graph.rows[*index], operands[0])),
+            Node::Row(index, Total::Estimate, operands) => Some((&self.graph.rows[*index], operands[Row::COUNT])),
             _ => None,
         })
     }
@@ -85,7 +91,7 @@ impl Selection<'_> {
 
     /// Whether the loop is one recurrence that can be scanned from the start with nothing tested first.
     pub fn is_plain(&self) -> bool {
-        matches!(&self.strategy, Strategy::Scan(scan) if scan.recurrences.len() == 1)
+        matches!(&self.strategy, Strategy::Scan(scan) if scan.recurrences.len() == 1 && scan.shortlist.is_none())
             && !(self.may_fall_back() || self.model.assumes(|traits| traits.test >= Test::State))
     }
 
@@ -119,13 +125,15 @@ impl Selection<'_> {
             let is_nan_test = self.graph.as_compare(atom).is_some_and(|compare| compare.1 == Outcomes::UNORDERED);
             self.graph.moves(atom) && self.graph.states(atom) == 0 && !is_nan_test
         };
-        self.graph.atoms(self.model.exits.iter().map(|exit| exit.when)).into_iter().any(is_ordinary)
+        !self.graph.has_work
+            && self.graph.atoms(self.model.exits.iter().map(|exit| exit.when)).into_iter().any(is_ordinary)
     }
 
     /// Whether a stream is not the first field of its records, and every earlier iteration has loaded it, so that the
     /// fields in front of it can be read too.
     pub fn can_start_records_early(&self) -> bool {
-        let is_steady = !self.model.assumes(|traits| traits.may_pause) && self.rows().next().is_none();
+        let is_steady =
+            !self.model.assumes(|traits| traits.may_pause) && self.rows().next().is_none() && !self.graph.has_work;
         let is_reloaded = self.streams.iter().any(|stream| self.graph.as_anchored(stream.address).is_some());
         is_steady && !is_reloaded && self.streams.iter().any(|stream| self.fields_in_front(stream) != 0)
     }

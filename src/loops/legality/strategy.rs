@@ -1,8 +1,10 @@
 //! The two ways to skip iterations.
 
+use super::margin::Shortlist;
 use super::scan::Scan;
 use crate::loops::graph::{Graph, Id};
 use crate::loops::model::Model;
+use crate::vector::Order;
 
 /// How iterations are found that can be skipped.
 pub enum Strategy {
@@ -16,6 +18,9 @@ impl Strategy {
     /// The expressions that decide what is skipped.
     pub fn tested(&self) -> Vec<Id> {
         match self {
+            Self::Scan(Scan { recurrences, shortlist: Some(shortlist), .. }) => {
+                vec![shortlist.at_best, shortlist.at_worst, recurrences[0].rule.best]
+            }
             Self::Scan(scan) => scan
                 .recurrences
                 .iter()
@@ -31,6 +36,11 @@ impl Strategy {
         self.tested().into_iter().chain(model.committed())
     }
 
+    /// What stands for the key, in a scan of rows.
+    pub fn shortlist(&self) -> Option<Shortlist> {
+        if let Self::Scan(scan) = self { scan.shortlist } else { None }
+    }
+
     /// When an iteration ends a run.
     pub fn stop(&self) -> Id {
         match self {
@@ -41,6 +51,7 @@ impl Strategy {
 
     /// Whether a run may end early, at an iteration that must be replayed.
     pub fn may_stop(&self) -> bool {
-        !matches!(self, Self::Scan(scan) if scan.hazard == Graph::FALSE)
+        let Self::Scan(scan) = self else { return true };
+        scan.hazard != Graph::FALSE || scan.shortlist.is_some() && scan.recurrences[0].rule.order == Order::Float
     }
 }

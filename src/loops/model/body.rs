@@ -1,12 +1,14 @@
 //! The loop's shape: how it counts, and which of its phis matter.
 
 use super::iteration::{Body, Induction};
-use crate::llvm::{Block, Loop, Opcode, Predicate, Unit, Value};
+use crate::llvm::{Block, Loop, Opcode, Predicate, Scev, Unit, Value};
 use crate::vector::Refusal;
 use rustc_hash::FxHashSet;
 
 /// The most instructions in a loop that is analyzed. Nine turns of a large body fit.
 const MOST_INSTRUCTIONS: usize = 600;
+/// The most in a loop with work, of which only a part is analyzed.
+const MOST_COPIED: usize = 900;
 /// The most edges from its blocks. Scalar evolution takes quadratic time in the exits.
 const MOST_EDGES: usize = 200;
 
@@ -41,29 +43,32 @@ pub fn live_instructions(subject: Loop, blocks: &[Block]) -> FxHashSet<Value> {
     live
 }
 
-/// Describes the loop's control flow and phis, and what must hold for its count.
+/// Describes the control flow and phis of a loop whose `quiet` blocks are modelled, and what must hold for its count.
 pub fn of(
     unit: &Unit,
     subject: Loop,
     blocks: Vec<Block>,
+    quiet: &[Block],
     live: &FxHashSet<Value>,
 ) -> Result<(Body, Vec<Predicate>), Refusal> {
     let edges: usize = blocks.iter().map(|block| block.successors().count()).sum();
-    if live.len() > MOST_INSTRUCTIONS || edges > MOST_EDGES {
+    let analyzed = quiet.iter().flat_map(|block| block.instructions()).filter(|instruction| live.contains(instruction));
+    if live.len() > MOST_COPIED || analyzed.count() > MOST_INSTRUCTIONS || edges > MOST_EDGES {
         return Err(Refusal::TooComplex);
     }
     let latch = subject.latch().ok_or(Refusal::ControlFlow)?;
-    for (position, block) in blocks.iter().enumerate() {
-        // An irreducible cycle inside is no loop to LLVM.
-        if block.successors().any(|target| blocks[1..=position].contains(&target) && target != *block) {
-            return Err(Refusal::ControlFlow);
-        }
-    }
+    let work = blocks.iter().copied().filter(|block| !quiet.contains(block)).collect();
     let (mut inductions, mut carried) = (Vec::new(), Vec::new());
     for phi in subject.header().phis().filter(|phi| live.contains(phi)) {
         let counts =
             |&(start, step): &_| phi.ty().bits() <= 64 && unit.is_expandable(start) && unit.is_expandable(step);
-        match unit.scev(phi).and_then(|scev| unit.start_and_step(scev, subject)).filter(counts) {
+        // A start that could trap if it were computed again, as a remainder can, is taken as the loop gets it.
+        let given = phi.incoming().find(|edge| edge.1 != latch).filter(|_| phi.incoming().count() == 2);
+        let as_given = |(start, step): (Scev, Scev)| match given {
+            Some((value, _)) if !unit.is_expandable(start) => (unit.opaque(value), step),
+            _ => (start, step),
+        };
+        match unit.scev(phi).and_then(|scev| unit.start_and_step(scev, subject)).map(as_given).filter(counts) {
             Some((start, step)) if phi.ty().bits() > 0 => inductions.push(Induction { phi, start, step }),
             _ => carried.push(phi),
         }
@@ -82,5 +87,5 @@ pub fn of(
     };
     let last = last.filter(|&last| last.ty().bits() <= 64 && unit.is_expandable(last));
     counted_exits.retain(|_| last.is_some());
-    Ok((Body { blocks, latch, inductions, carried, counted_exits, last }, predicates))
+    Ok((Body { blocks, work, latch, inductions, carried, counted_exits, last }, predicates))
 }

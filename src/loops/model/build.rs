@@ -1,11 +1,12 @@
 //! Describes a loop that selects an extreme. Changes no code.
 
 use super::iteration::{Body, Model};
+use super::quiet::Quiet;
 use super::selects::{is_plain_reduction, selects_an_extreme};
-use super::{body, lift, refine, reloads, reroll, rows};
-use crate::llvm::{Loop, Unit};
+use super::{bitmaps, body, counters, lift, refine, reloads, reroll, rows};
+use crate::llvm::{Block, Loop, Unit};
 use crate::loops::graph::{Assumption, Graph};
-use crate::vector::candidate::{is_shallow, may_select};
+use crate::vector::candidate::{may_select, selects_state};
 use crate::vector::{Refusal, Target};
 
 /// A loop as the later steps see it.
@@ -18,23 +19,45 @@ pub struct Described<'a> {
     pub model: Model,
 }
 
-/// Describes a loop whose inner loops, if any, only sum over rows. `None` means that it is no candidate.
+/// Describes a loop. `None` means that it is no candidate.
 pub fn describe(unit: &Unit, subject: Loop) -> Option<Result<Described<'_>, Refusal>> {
     let blocks = unit.loop_blocks(subject);
-    if !is_shallow(subject) || !may_select(subject, &blocks) {
+    if !may_select(subject, &blocks) {
         return None;
     }
-    let (live, target) = (body::live_instructions(subject, &blocks), Target::of(unit));
-    let mut graph = Graph::new(unit, subject);
-    let lifted = body::of(unit, subject, blocks, &live).and_then(|(body, predicates)| {
+    let target = Target::of(unit);
+    let quiet = Quiet::of(unit, subject, &blocks, target.clone().ok())?;
+    let described = describe_part(unit, subject, &blocks, &quiet, target.clone());
+    // The work may be what computes the key, and the remark should then name it.
+    let whole = Quiet { blocks: blocks.clone(), inners: Vec::new(), has_work: false };
+    let may_hide = quiet.has_work && subject.is_innermost();
+    described.or_else(|| may_hide.then(|| describe_part(unit, subject, &blocks, &whole, target))?)
+}
+
+fn describe_part<'a>(
+    unit: &'a Unit,
+    subject: Loop,
+    blocks: &[Block],
+    quiet: &Quiet,
+    target: Result<Target, Refusal>,
+) -> Option<Result<Described<'a>, Refusal>> {
+    let (live, mut graph) = (body::live_instructions(subject, blocks), Graph::new(unit, subject));
+    graph.has_work = quiet.has_work;
+    let lifted = body::of(unit, subject, blocks.to_vec(), &quiet.blocks, &live).and_then(|(body, predicates)| {
         graph.assumptions.extend(predicates.into_iter().map(Assumption::Counted));
-        Ok((lift::lift(&mut graph, &body, &live, target.clone().ok())?, body))
+        Ok((lift::lift(&mut graph, &body, quiet, &live, target.clone().ok())?, body))
     });
     let ((mut model, obstacle), body) = match lifted {
         Ok(lifted) => lifted,
-        Err(refusal) => return (refusal == Refusal::TooComplex && subject.is_innermost()).then_some(Err(refusal)),
+        Err(refusal) => {
+            return (refusal == Refusal::TooComplex && selects_state(subject, blocks)).then_some(Err(refusal));
+        }
     };
-    reloads::unlag(&mut graph, &mut model);
+    if quiet.has_work {
+        counters::assume_counting(&mut graph, &body, &mut model);
+    } else {
+        reloads::unlag(&mut graph, &mut model);
+    }
     selects_an_extreme(&graph, &model).then(|| {
         let target = target?;
         Target::permits(unit, subject.header())?;
@@ -45,16 +68,18 @@ pub fn describe(unit: &Unit, subject: Loop) -> Option<Result<Described<'_>, Refu
 /// Takes out what is regular, so that the selection remains.
 fn refined(mut described: Described) -> Result<Described, Refusal> {
     let Described { graph, body, model, .. } = &mut described;
+    refine::assume_staying(graph, model);
+    rows::assume_long_enough(graph, model);
     rows::assume_summed(graph, model);
     rows::roll(graph, model);
+    bitmaps::find(graph, model);
     refine::assume_packed(graph, model);
     reloads::assume_mirrored(graph, model);
     reloads::assume_packed(graph, model);
     refine::assume_limits(graph, body, model);
     reloads::assume_lengths(graph, model);
     refine::assume_distinct(graph, model);
-    rows::are_all_summed(graph, model)?;
-    if let Some(rolled) = graph.rows.is_empty().then(|| reroll::reroll(graph, model)).flatten() {
+    if let Some(rolled) = (graph.rows.is_empty() && !graph.has_work).then(|| reroll::reroll(graph, model)).flatten() {
         *model = rolled;
     }
     refine::normalize_accesses(graph, model)?;

@@ -7,6 +7,8 @@ use crate::loops::graph::{Assumption, Fact, Graph, Id, Node, Traits};
 pub struct Body {
     /// The blocks in reverse post-order, from the header.
     pub blocks: Vec<Block>,
+    /// Those of them that are not modelled.
+    pub work: Vec<Block>,
     /// The block with the back edge.
     pub latch: Block,
     /// The header's phis that count.
@@ -34,18 +36,53 @@ pub struct Carried {
     pub value: Id,
 }
 
-/// A store that every iteration makes, to the element after the last.
+/// A store to the element after the last iteration's, which does not depend on the state.
 #[derive(Clone, Copy)]
 pub struct Fill {
     pub address: Id,
     pub value: Id,
+    /// When it is made.
+    pub when: Id,
 }
 
-/// A block from which an iteration may leave the loop early, and when it does.
+/// A value that each iteration leaves behind, and the next overwrites.
+#[derive(Clone, Copy)]
+pub struct Trail {
+    /// Where it lives.
+    pub home: Home,
+    pub value: Id,
+}
+
+impl Trail {
+    /// Its value, and its address if it has one.
+    pub fn expressions(mut self) -> impl Iterator<Item = Id> {
+        [self.value].into_iter().chain(self.home.address().copied())
+    }
+}
+
+/// The elements that one load of an inner loop, or that loop unrolled, goes over.
+#[derive(Clone)]
+pub struct Walk {
+    /// The address of the first.
+    pub first: Id,
+    /// How many there are.
+    pub count: Id,
+    /// The bytes from one to the next.
+    pub step: i64,
+    /// When the first is loaded, exits or not.
+    pub surely: Id,
+    /// Whether the others may not be.
+    pub may_stop: bool,
+    pub instructions: Vec<Value>,
+}
+
+/// A block from which an iteration may leave the model early, and when it does.
 #[derive(Clone, Copy)]
 pub struct Exit {
     pub block: Block,
     pub when: Id,
+    /// Whether it goes into work, and not out of the loop.
+    pub is_work: bool,
 }
 
 /// An operation that may trap, and when it runs.
@@ -64,6 +101,12 @@ pub enum Home {
     Cell(Id),
     /// At an address that moves with the iteration.
     Element(Id),
+}
+
+impl Home {
+    fn address(&mut self) -> Option<&mut Id> {
+        if let Self::Cell(address) | Self::Element(address) = self { Some(address) } else { None }
+    }
 }
 
 /// Something that an iteration may change.
@@ -118,7 +161,9 @@ pub struct Model {
     pub sums: Vec<Sum>,
     /// Element-wise stores.
     pub fills: Vec<Fill>,
-    /// Early exits.
+    /// What the last of some skipped iterations must leave behind, for work to see.
+    pub trails: Vec<Trail>,
+    /// Early exits, and edges into work.
     pub exits: Vec<Exit>,
     /// When it has an effect that is not modelled.
     pub effects: Vec<Id>,
@@ -126,8 +171,10 @@ pub struct Model {
     pub writes: Vec<Reference>,
     /// What may trap.
     pub traps: Vec<Trap>,
-    /// When each inner loop runs.
-    pub summed_when: Vec<Id>,
+    /// The loads of rows and lists.
+    pub walks: Vec<Walk>,
+    /// For each inner loop, when it would not stop where the model has it stop.
+    pub goes_on: Vec<Id>,
     /// What it takes for granted.
     pub assumptions: Vec<Assumption>,
     /// Whether a stream's condition takes the state to be regular, so that the loop may stop loading it.
@@ -143,19 +190,17 @@ pub struct Model {
 impl Model {
     fn expressions(&mut self) -> Vec<&mut Id> {
         let mut all: Vec<&mut Id> = Vec::new();
-        all.extend(self.changes.iter_mut().flat_map(|change| {
-            let address = match &mut change.home {
-                Home::Cell(address) | Home::Element(address) => Some(address),
-                Home::Phi(_) => None,
-            };
-            [&mut change.before, &mut change.after].into_iter().chain(address)
-        }));
+        for Change { home, before, after } in &mut self.changes {
+            all.extend([before, after].into_iter().chain(home.address()));
+        }
+        all.extend(self.trails.iter_mut().flat_map(|trail| [&mut trail.value].into_iter().chain(trail.home.address())));
         all.extend(self.lags.iter_mut().map(|lag| &mut lag.value));
         all.extend(self.sums.iter_mut().map(|sum| &mut sum.addend));
-        all.extend(self.fills.iter_mut().flat_map(|fill| [&mut fill.address, &mut fill.value]));
+        all.extend(self.fills.iter_mut().flat_map(|fill| [&mut fill.address, &mut fill.value, &mut fill.when]));
         all.extend(self.traps.iter_mut().flat_map(|trap| [&mut trap.operation, &mut trap.when]));
         all.extend(self.exits.iter_mut().map(|exit| &mut exit.when).chain(&mut self.effects));
-        all.extend(&mut self.summed_when);
+        all.extend(self.walks.iter_mut().flat_map(|walk| [&mut walk.first, &mut walk.count, &mut walk.surely]));
+        all.extend(&mut self.goes_on);
         all.extend(
             (self.reads.iter_mut().chain(&mut self.writes))
                 .flat_map(|access| [&mut access.value, &mut access.address, &mut access.when, &mut access.surely]),
@@ -170,6 +215,45 @@ impl Model {
         slots.into_iter().zip(rebuild(&old)).for_each(|(slot, new)| *slot = new);
     }
 
+    /// The same, but `restore` then puts back parts of each load and store from its old self.
+    pub fn map_restoring(
+        &mut self,
+        rebuild: impl FnOnce(&[Id]) -> Vec<Id>,
+        restore: impl Fn(&mut Reference, &Reference),
+    ) {
+        let old = [&self.reads[..], &self.writes].concat();
+        self.map(rebuild);
+        self.reads.iter_mut().chain(&mut self.writes).zip(&old).for_each(|(new, old)| restore(new, old));
+    }
+
+    /// Takes a condition on what stands still for granted, which each window tests. One that loads is tested after the
+    /// loads that stand still, and so cannot vouch for them.
+    pub fn assume_premise(&mut self, graph: &mut Graph, fact: Fact) {
+        let loads = self.loads(graph, fact.condition);
+        let unproved: Vec<Id> =
+            self.reads.iter().filter(|read| loads && !graph.moves(read.address)).map(|read| read.value).collect();
+        self.map_restoring(
+            |all| graph.assume(all, &[fact]),
+            |new, old| {
+                if unproved.contains(&old.value) {
+                    (new.when, new.surely) = (old.when, old.surely);
+                }
+            },
+        );
+        self.assumptions.push(self.assumption_of(graph, fact));
+    }
+
+    /// How a condition on what stands still is tested: once, unless it loads or depends on the state.
+    pub fn assumption_of(&self, graph: &Graph, fact: Fact) -> Assumption {
+        let is_fixed = !self.loads(graph, fact.condition) && graph.states(fact.condition) == 0;
+        if is_fixed { Assumption::Given(fact) } else { Assumption::Premise(fact) }
+    }
+
+    /// The addresses that it loads from.
+    pub fn addresses(&self) -> impl Iterator<Item = Id> {
+        self.reads.iter().map(|read| read.address).chain(self.walks.iter().map(|walk| walk.first))
+    }
+
     /// The conditions under which only the original body can run an iteration.
     pub fn events(&self) -> impl Iterator<Item = Id> {
         self.exits.iter().map(|exit| exit.when).chain(self.effects.iter().copied())
@@ -182,7 +266,7 @@ impl Model {
 
     /// What sums add and element-wise stores store.
     pub fn committed(&self) -> impl Iterator<Item = Id> {
-        self.sums.iter().map(|sum| sum.addend).chain(self.fills.iter().map(|fill| fill.value))
+        self.sums.iter().map(|sum| sum.addend).chain(self.fills.iter().flat_map(|fill| [fill.value, fill.when]))
     }
 
     /// Whether skipped iterations still add or store something.
@@ -247,7 +331,7 @@ impl Model {
     pub fn loads(&self, graph: &Graph, root: Id) -> bool {
         graph.cone([root]).into_iter().any(|id| match graph.node(id) {
             Node::State(_) => !self.is_phi(id),
-            node => matches!(node, Node::Load(_)),
+            node => matches!(node, Node::Load(_) | Node::List(..) | Node::Bit(_)),
         })
     }
 

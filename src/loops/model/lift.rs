@@ -1,11 +1,11 @@
 //! Turns a loop's instructions into a [`Model`].
 
 use super::body::is_annotation;
-use super::inner;
-use super::inner::{Input, Summed};
 use super::iteration::{Body, Carried, Change, Exit, Home, Model, Reference, Trap};
+use super::nested::Nested;
 use super::paths::Paths;
-use crate::llvm::{Block, Branch, Opcode, Type, Value};
+use super::quiet::{Quiet, is_square_root};
+use crate::llvm::{Block, Branch, Loop, Opcode, Type, Value};
 use crate::loops::graph::{Graph, Id, Node, States};
 use crate::vector::{Extreme, Op, Order, Outcomes, Pin, Refusal, Target, is_min_or_max, rounding};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 struct Lifter<'g, 'a> {
     graph: &'g mut Graph<'a>,
     body: &'g Body,
+    quiet: &'g Quiet,
     model: Model,
     paths: Paths,
     values: FxHashMap<Value, Id>,
@@ -26,11 +27,12 @@ struct Lifter<'g, 'a> {
     unsettled: FxHashSet<Value>,
 }
 
-/// Models the `live` instructions. The refusal beside the model names something in the loop that rules a rewrite
+/// Models the `live` instructions of the `quiet` blocks. The refusal beside the model names something in the loop that rules a rewrite
 /// out; the model is then only good for telling whether the loop is a candidate.
 pub fn lift(
     graph: &mut Graph,
     body: &Body,
+    quiet: &Quiet,
     live: &FxHashSet<Value>,
     target: Option<Target>,
 ) -> Result<(Model, Option<Refusal>), Refusal> {
@@ -39,6 +41,7 @@ pub fn lift(
     let mut lifter = Lifter {
         graph,
         body,
+        quiet,
         model,
         paths,
         values,
@@ -53,8 +56,9 @@ pub fn lift(
     if !body.blocks[0].phis().next().is_some_and(|phi| phi.incoming().all(|edge| is_plain(edge.1))) {
         lifter.refuse(Refusal::ControlFlow);
     }
+    lifter.check_work();
     lifter.declare_states()?;
-    for &block in &body.blocks {
+    for &block in &quiet.blocks {
         lifter.lift_block(block, live)?;
     }
     for (index, phi) in body.carried.iter().enumerate() {
@@ -66,6 +70,30 @@ pub fn lift(
 impl Lifter<'_, '_> {
     fn refuse(&mut self, reason: Refusal) {
         self.obstacle.get_or_insert(reason);
+    }
+
+    /// Work is copied, and must round in the copy as it does in the original.
+    fn check_work(&mut self) {
+        let mut instructions = self.body.work.iter().flat_map(|block| block.instructions());
+        let is_jump = |it: Value| matches!(it.opcode(), Some(Opcode::LLVMIndirectBr | Opcode::LLVMCallBr));
+        if instructions.any(|instruction| !instruction.can_duplicate() || is_jump(instruction)) {
+            self.refuse(Refusal::ControlFlow);
+        }
+        let Some(target) = self.target.filter(|target| target.family.unfuses_sums) else { return };
+        let is_summed = |it: Value| Pin::of(it, &target) == Some(Pin::Fused) && it.operand(2).is(Opcode::LLVMPHI);
+        let nested = self.graph.subject.inner_loops().into_iter().flat_map(Loop::blocks);
+        let may_stop = |block: &Block| self.quiet.inners.iter().any(|it| it.may_stop && it.blocks.contains(block));
+        if nested.filter(|block| !may_stop(block)).flat_map(Block::instructions).any(is_summed) {
+            self.refuse(Refusal::Contraction);
+        }
+    }
+
+    /// Whether `value` is `phi` at the end of every iteration that does no work.
+    fn is_held(&self, phi: Value, value: Value, depth: u32) -> bool {
+        let is_join = depth > 0 && value.is(Opcode::LLVMPHI) && value.block() != Some(self.body.blocks[0]);
+        let edges = || value.incoming().filter(|edge| self.quiet.blocks.contains(&edge.1));
+        let is_quiet = value.block().is_some_and(|block| self.quiet.blocks.contains(&block));
+        value == phi || is_join && is_quiet && edges().all(|(own, _)| self.is_held(phi, own, depth - 1))
     }
 
     fn add_state(&mut self, home: Home, ty: Type) -> Result<Id, Refusal> {
@@ -82,10 +110,14 @@ impl Lifter<'_, '_> {
         for &phi in &self.body.carried {
             let state = self.add_state(Home::Phi(phi), phi.ty())?;
             self.values.insert(phi, state);
+            if self.quiet.has_work && phi.incoming_from(self.body.latch).is_some_and(|next| self.is_held(phi, next, 3))
+            {
+                self.graph.held |= self.graph.states(state);
+            }
             self.model.phis.push(Carried { phi, value: state });
         }
         for store in
-            self.body.blocks.iter().flat_map(|block| block.instructions()).filter(|at| at.is(Opcode::LLVMStore))
+            self.quiet.blocks.iter().flat_map(|block| block.instructions()).filter(|at| at.is(Opcode::LLVMStore))
         {
             let ty = store.operand(0).ty();
             if let Some(address) = self.graph.unit.scev(store.operand(1)).and_then(|scev| self.graph.fixed(scev))
@@ -109,11 +141,11 @@ impl Lifter<'_, '_> {
     }
 
     fn lift_block(&mut self, block: Block, live: &FxHashSet<Value>) -> Result<(), Refusal> {
-        let is_inner = block != self.body.blocks[0] && block.is_loop();
         let edges = if block == self.body.blocks[0] { Vec::new() } else { self.paths.enter(self.graph, block)? };
         self.here = self.paths.condition(self.graph, None, block);
-        if is_inner {
-            return self.lift_sums(block).ok_or(Refusal::ControlFlow);
+        if let Some(inner) = self.quiet.inners.iter().find(|inner| inner.blocks[0] == block) {
+            let (when, surely) = (self.here, self.graph.select(self.exited, Graph::FALSE, self.here));
+            Nested { graph: self.graph, model: &mut self.model, inner, values: &mut self.values, when, surely }.lift();
         }
         for instruction in block.instructions().filter(|instruction| live.contains(instruction)) {
             if !instruction.can_duplicate() {
@@ -123,7 +155,7 @@ impl Lifter<'_, '_> {
                 self.refuse(Refusal::VolatileOrAtomic);
             }
             if instruction == block.terminator() {
-                self.lift_terminator(block);
+                self.lift_terminator(block)?;
             } else if instruction.is(Opcode::LLVMStore) {
                 self.lift_store(instruction);
             } else if !self.values.contains_key(&instruction) && !is_annotation(instruction) {
@@ -134,64 +166,7 @@ impl Lifter<'_, '_> {
         Ok(())
     }
 
-    /// Lifts an inner loop of one block that only sums.
-    fn lift_sums(&mut self, block: Block) -> Option<()> {
-        let (unit, subject) = (self.graph.unit, self.graph.subject);
-        let (last, sums) = inner::sums(unit, unit.loops_around(block).next()?, self.target)?;
-        let [exit] = block.successors().filter(|&next| next != block).collect::<Vec<_>>()[..] else { return None };
-        self.paths.add_edge(
-            block,
-            Some(exit).filter(|&exit| subject.contains(exit) && exit != subject.header())?,
-            Graph::TRUE,
-        );
-        let (last, word) = (self.graph.fixed(last).filter(|_| last.ty().bits() <= 64)?, last.ty().int(64));
-        let last = if self.graph.ty(last) == word { last } else { self.graph.apply(Op::ZExt, word, &[last]) };
-        let one = self.graph.constant(word, 1);
-        let count = self.graph.apply(Op::Add, word, &[last, one]);
-        for Summed { result, start, row, inputs } in sums {
-            if self.target.is_some_and(|own| own.family.unfuses_sums && Pin::of(result, &own) == Some(Pin::Fused)) {
-                self.refuse(Refusal::Contraction);
-            }
-            let mut operands = vec![count];
-            for input in inputs {
-                operands.push(match input {
-                    Input::Value(value) => Some(self.operand(value)).filter(|&id| !self.graph.moves(id))?,
-                    Input::Start(address, start) => self
-                        .graph
-                        .affine(start)
-                        .or_else(|| self.graph.fixed(start))
-                        .or_else(|| self.at_start(block, address, 8))?,
-                });
-            }
-            operands.iter().any(|&operand| self.graph.moves(operand)).then_some(())?;
-            let start = self.operand(start);
-            self.values.insert(result, self.graph.row_sum(row, operands, &[start]));
-        }
-        let surely = self.graph.select(self.exited, Graph::FALSE, self.here);
-        self.model.summed_when.push(surely);
-        Some(())
-    }
-
-    /// What `value` is in the first iteration of the inner loop `block`.
-    fn at_start(&mut self, block: Block, value: Value, depth: u32) -> Option<Id> {
-        if value.block() != Some(block) {
-            return Some(self.operand(value));
-        }
-        let id = if value.is(Opcode::LLVMPHI) {
-            let (start, _) =
-                value.incoming().find(|&(_, from)| from != block).filter(|_| value.incoming().count() == 2)?;
-            self.operand(start)
-        } else {
-            for operand in value.operands() {
-                self.at_start(block, operand, depth.checked_sub(1)?)?;
-            }
-            if value.is(Opcode::LLVMGetElementPtr) { self.lift_gep(value) } else { self.lift_operation(value) }?
-        };
-        self.values.insert(value, id);
-        Some(id)
-    }
-
-    fn lift_terminator(&mut self, block: Block) {
+    fn lift_terminator(&mut self, block: Block) -> Result<(), Refusal> {
         let targets: Vec<Block> = block.successors().collect();
         let mut conditions = vec![Graph::TRUE; targets.len()];
         match block.branch() {
@@ -211,18 +186,36 @@ impl Lifter<'_, '_> {
             }
             Branch::Other => self.refuse(Refusal::ControlFlow),
         }
-        let subject = self.graph.subject;
-        let (inside, outside): (Vec<_>, Vec<_>) =
-            targets.into_iter().zip(conditions).partition(|edge| subject.contains(edge.0));
-        let leaves = self.graph.any(outside.iter().map(|edge| edge.1));
+        let (mut inside, mut others) = (Vec::new(), Vec::new());
+        let position = |own: Block| self.quiet.blocks.iter().position(|&known| known == own);
+        for (target, condition) in targets.into_iter().zip(conditions) {
+            let goes_on = target == self.body.blocks[0] || position(target) > position(block);
+            if goes_on { &mut inside } else { &mut others }.push((target, condition));
+        }
+        let leaves = self.graph.any(others.iter().map(|edge| edge.1));
         for (index, &(target, condition)) in inside.iter().enumerate() {
             let condition = if index == 0 { self.graph.or(condition, leaves) } else { condition };
             self.paths.add_edge(block, target, if inside.len() == 1 { Graph::TRUE } else { condition });
         }
-        if !outside.is_empty() && !self.body.counted_exits.contains(&block) {
-            let exit = self.graph.and(self.here, leaves);
-            self.model.exits.push(Exit { block, when: exit });
-            self.exited = self.graph.or(self.exited, exit);
+        for (target, condition) in others {
+            let (when, is_work) = (self.graph.and(self.here, condition), self.graph.subject.contains(target));
+            if self.quiet.inners.iter().any(|inner| inner.blocks[0] == target && inner.blocks.contains(&block)) {
+                self.model.goes_on.push(when);
+            } else if is_work && !self.quiet.has_work {
+                // An irreducible cycle is no loop to LLVM.
+                return Err(Refusal::ControlFlow);
+            } else if is_work || !self.body.counted_exits.contains(&block) {
+                self.add_exit(Exit { block, when, is_work });
+            }
+        }
+        Ok(())
+    }
+
+    fn add_exit(&mut self, exit: Exit) {
+        self.exited = self.graph.or(self.exited, exit.when);
+        match self.model.exits.last_mut().filter(|last| (last.block, last.is_work) == (exit.block, exit.is_work)) {
+            Some(last) => last.when = self.graph.or(last.when, exit.when),
+            None => self.model.exits.push(exit),
         }
     }
 
@@ -318,6 +311,11 @@ impl Lifter<'_, '_> {
     }
 
     fn lift_phi(&mut self, phi: Value, edges: &[(Block, Id)]) -> Option<Id> {
+        let (unit, subject) = (self.graph.unit, self.graph.subject);
+        let induction = self.body.inductions.iter().find(|induction| induction.phi == phi);
+        if let Some(counter) = induction.and_then(|own| self.graph.affine(unit.counter(own.start, own.step, subject))) {
+            return Some(counter);
+        }
         if edges.is_empty() {
             // An induction that the graph has no affine form for: it moves, and nothing more is known.
             self.refuse(Refusal::NeverQuiet);
@@ -389,7 +387,7 @@ impl Lifter<'_, '_> {
 
     /// The C library's square root is the instruction, but for setting `errno` on a negative argument.
     fn lift_square_root(&mut self, call: Value) -> Option<Id> {
-        if !call.is(Opcode::LLVMCall) || !matches!(&*self.graph.unit.library_callee(call), "sqrt" | "sqrtf") {
+        if !is_square_root(self.graph.unit, call) {
             return None;
         }
         let (argument, zero) = (self.operand(call.operand(0)), self.graph.constant(call.ty(), 0));

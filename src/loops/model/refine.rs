@@ -1,8 +1,8 @@
 //! Steps that take regular behaviour out of a model, so that what remains is the selection.
 
-use super::iteration::{Body, Change, Fill, Home, Model, Sum};
+use super::iteration::{Body, Change, Fill, Home, Model, Sum, Trail};
 use crate::llvm::{Block, Scev};
-use crate::loops::graph::{Affine, Assumption, Bound, Graph, Id, Node, Step, TooManyCases};
+use crate::loops::graph::{Affine, Assumption, Bound, Fact, Graph, Id, Node, Step, TooManyCases};
 use crate::vector::{Address, Op, Order, Outcomes};
 
 /// Takes each stride that is only known at run time to be that of a packed array, as BLAS and Fortran mostly pass.
@@ -43,35 +43,77 @@ pub fn assume_packed(graph: &mut Graph, model: &mut Model) {
 
 /// The bound that says `atom` is `holds`, if the atom compares a counter with an invariant.
 pub fn as_bound(graph: &Graph, model: &Model, atom: Id, holds: bool) -> Option<Bound> {
-    as_loaded_bound(graph, model, atom, holds).filter(|bound| !model.loads(graph, bound.limit))
+    let is_fixed = |bound: &Bound| !model.loads(graph, bound.limit) && graph.states(bound.limit) == 0;
+    as_loaded_bound(graph, model, atom, holds).filter(is_fixed)
 }
 
-/// The same, where the invariant may be loaded.
+/// The same, where the invariant may be loaded or held.
 pub fn as_loaded_bound(graph: &Graph, model: &Model, atom: Id, holds: bool) -> Option<Bound> {
     let (order, outcomes, left, right) = graph.as_compare(atom).filter(|compare| compare.0 != Order::Float)?;
     let outcomes = if holds { outcomes } else { Outcomes::all() - Outcomes::UNORDERED - outcomes };
     let (counter, outcomes, limit) =
         if graph.moves(left) { (left, outcomes, right) } else { (right, outcomes.swapped(), left) };
-    let is_computable = |&id: &Id| !matches!(graph.node(id), Node::State(_) | Node::Opaque(..));
-    let is_invariant = !graph.moves(limit) && graph.cone([limit]).iter().all(is_computable);
-    let counts = graph.is_affine(counter) && model.step(graph, counter).is_some_and(|step| step != 0);
+    let is_computable = |&id: &Id| !matches!(graph.node(id), Node::Opaque(..));
+    let is_invariant = graph.is_steady(limit) && graph.cone([limit]).iter().all(is_computable);
+    let counts = match graph.as_affine(counter)?.step {
+        Step::Constant(_) => model.step(graph, counter).is_some_and(|step| step != 0),
+        Step::Runtime(_) => !graph.rows.is_empty(),
+    };
     (counts && is_invariant && outcomes != Outcomes::EQUAL).then_some(Bound { counter, order, outcomes, limit })
+}
+
+/// Takes each condition on what stands still to have the truth without which every iteration works or exits, as when
+/// a heap is not yet full.
+pub fn assume_staying(graph: &mut Graph, model: &mut Model) {
+    while graph.has_work {
+        let exit = model.exit(graph);
+        let mut facts = graph.atoms([exit]).into_iter().flat_map(|atom| [true, false].map(|holds| atom.is(holds)));
+        let is_needed = |fact: &Fact| {
+            let otherwise = graph.assume(&[exit], &[fact.condition.is(!fact.holds)])[0];
+            !graph.moves(fact.condition) && graph.implies(Graph::TRUE, otherwise)
+        };
+        let Some(fact) = facts.find(is_needed) else { return };
+        model.assume_premise(graph, fact);
+    }
+}
+
+/// The same compare of a counter with an invariant, if `atom` widens the counter or tests its next value for a carry.
+fn as_counter_compare(graph: &mut Graph, atom: Id) -> Option<Id> {
+    let (order, outcomes, left, right) = graph.as_compare(atom).filter(|compare| compare.0 != Order::Float)?;
+    if graph.moves(left) != graph.moves(right) {
+        let [left, right] = [left, right].map(|side| if graph.moves(side) { graph.place(side) } else { side });
+        return Some(graph.compare(order, outcomes, left, right));
+    }
+    let (sum, counter) = if outcomes == Outcomes::LESS { (left, right) } else { (right, left) };
+    let step = graph.step(counter).filter(|_| order == Order::Unsigned && graph.ty(counter).is_int())?;
+    let (ty, ones) = (graph.ty(counter), graph.constant(graph.ty(counter), u64::MAX));
+    (graph.apply(Op::Add, ty, &[counter, step]) == sum).then_some(())?;
+    let most = graph.apply(Op::Sub, ty, &[ones, step]);
+    Some(graph.compare(order, Outcomes::GREATER, counter, most))
 }
 
 /// Takes every compare of a counter that decides an exit, such as a bounds check, to keep the loop going.
 pub fn assume_limits(graph: &mut Graph, body: &mut Body, model: &mut Model) {
     for atom in graph.atoms(model.exits.iter().map(|exit| exit.when)) {
+        if let Some(plain) = as_counter_compare(graph, atom).filter(|&plain| plain != atom) {
+            model.map(|all| graph.substitute(all, &[(atom, plain)]));
+        }
+    }
+    for atom in graph.atoms(model.exits.iter().map(|exit| exit.when)) {
         if let Some(holds) = model.truth_that_stays(graph, atom)
             && let Some(limit) = as_bound(graph, model, atom, holds)
         {
-            model.assumptions.push(Assumption::Limit(limit));
+            // Work may be for the first iterations, which fill a list.
+            let mut entries = model.exits.iter().filter(|exit| exit.is_work);
+            let passes = entries.any(|exit| graph.atoms([exit.when]).contains(&atom));
+            model.assumptions.push(if passes { Assumption::Bound(limit) } else { Assumption::Limit(limit) });
             model.map(|all| graph.assume(all, &[atom.is(holds)]));
         }
     }
     let avoided: Vec<Block> =
         model.exits.extract_if(.., |exit| exit.when == Graph::FALSE).map(|exit| exit.block).collect();
     // A stretch goes without the counted exits, and a stretch is what runs where an assumption fails.
-    if !model.assumes(|traits| traits.may_pause) {
+    if !(graph.has_work || model.assumes(|traits| traits.may_pause)) {
         body.counted_exits.extend(avoided);
     }
 }
@@ -92,6 +134,7 @@ pub fn normalize_accesses(graph: &mut Graph, model: &mut Model) -> Result<(), To
         access.when = graph.normalize(access.when)?;
         access.surely = graph.normalize(access.surely)?;
     }
+    model.walks.iter_mut().try_for_each(|walk| graph.normalize(walk.surely).map(|surely| walk.surely = surely))?;
     Ok(())
 }
 
@@ -114,13 +157,18 @@ pub fn separate_commits(graph: &mut Graph, body: &Body, model: &mut Model) {
     let last_runs_whole = model.last_runs_whole(body);
     for index in (0..model.changes.len()).rev() {
         let change = model.changes.remove(index);
-        let always_stored = model.writes.iter().any(|write| write.value == change.before && write.when == Graph::TRUE);
+        let stored = model.writes.iter().find(|write| write.value == change.before).map(|write| write.when);
+        let (always_stored, is_read) = (stored == Some(Graph::TRUE), model.read(change.before).is_some());
         match change.home {
-            Home::Cell(_) if always_stored && last_runs_whole && model.read(change.before).is_none() => {
-                model.has_dead_stores = true
+            Home::Cell(_) if always_stored && last_runs_whole && !is_read => model.has_dead_stores = true,
+            home @ Home::Cell(_) if always_stored && graph.has_work && is_counted(graph, change.after) && !is_read => {
+                model.trails.push(Trail { home, value: change.after })
             }
-            Home::Element(address) if always_stored && model.is_contiguous(graph, address, graph.ty(change.before)) => {
-                model.fills.insert(0, Fill { address, value: change.after });
+            Home::Element(address) if model.is_contiguous(graph, address, graph.ty(change.before)) => {
+                match stored.and_then(|when| as_fill(graph, model, &change, when)) {
+                    Some(value) => model.fills.insert(0, Fill { address, value, when: stored.unwrap_or(Graph::TRUE) }),
+                    None => model.changes.insert(index, change),
+                }
             }
             Home::Phi(phi) => match as_sum(graph, model, &change) {
                 Some(addend) => model.sums.push(Sum { phi, addend }),
@@ -131,9 +179,33 @@ pub fn separate_commits(graph: &mut Graph, body: &Body, model: &mut Model) {
     }
 }
 
+/// What is stored to an element `when` some condition holds, if that is always or takes no load that the rest of the
+/// loop does without. Any other store is taken to be rare.
+fn as_fill(graph: &mut Graph, rest: &Model, change: &Change, when: Id) -> Option<Id> {
+    if when == Graph::TRUE {
+        return Some(change.after);
+    }
+    let zero = graph.invariant(graph.ty(change.before).zero());
+    let unread = rest.read(change.before).is_none().then_some((change.before, zero));
+    let value = graph.substitute(&[change.after], unread.as_slice())[0];
+    let known = graph.cone(rest.results().chain([when]));
+    let is_cheap = |id: &Id| match graph.node(*id) {
+        Node::Load(_) => known.contains(id),
+        node => matches!(node, Node::Invariant(_) | Node::Affine(_) | Node::Apply(..) | Node::Bit(_)),
+    };
+    (rest.unroll == 1 && graph.cone([value, when]).iter().all(is_cheap)).then_some(value)
+}
+
+/// Whether `value` is computed from counters alone.
+fn is_counted(graph: &Graph, value: Id) -> bool {
+    let is_plain = |&id: &Id| matches!(graph.node(id), Node::Invariant(_) | Node::Affine(_) | Node::Apply(..));
+    graph.cone([value]).iter().all(is_plain)
+}
+
 /// What is added to an integer that nothing in `rest` uses.
 fn as_sum(graph: &mut Graph, rest: &Model, change: &Change) -> Option<Id> {
     let accesses = rest.reads.iter().chain(&rest.writes).flat_map(|access| [access.address, access.when]);
+    let accesses = accesses.chain(rest.assumptions.iter().flat_map(|assumed| assumed.expressions()));
     let traps = rest.traps.iter().flat_map(|trap| [trap.operation, trap.when]);
     let own = graph.states(change.before);
     let is_used = rest.results().chain(accesses).chain(traps).any(|id| graph.states(id) & own != 0);

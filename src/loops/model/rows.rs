@@ -1,8 +1,8 @@
 //! Finds rows in sums that LLVM has unrolled, and takes for granted what rows need.
 
-use super::iteration::Model;
-use crate::loops::graph::{Affine, Assumption, Graph, Id, Row, Source, Step, Total};
-use crate::vector::{Op, Refusal};
+use super::iteration::{Model, Reference, Walk};
+use crate::loops::graph::{Affine, Graph, Id, Node, Row, Source, Step, Total};
+use crate::vector::{Extreme, Op, Order, Outcomes};
 use rustc_hash::FxHashMap;
 
 /// Up to these sizes a row is a record, whose fields are summed exactly, one record a lane.
@@ -17,31 +17,55 @@ impl Graph<'_> {
         let ty = row.pieces[row.term()].ty;
         let index = self.rows.iter().position(|known| *known == row).unwrap_or(self.rows.len());
         self.rows.extend((index == self.rows.len()).then_some(row));
+        let join = self.rows[index].pick.map_or(Op::Add, |(order, extreme)| Op::Pick(order, extreme));
         if ty.is_float() {
             return self.row(index, Total::Rounded(addends.len()), [&operands[..], addends].concat());
         }
         let terms = self.row(index, Total::Estimate, operands);
-        addends.iter().fold(terms, |sum, &addend| self.apply(Op::Add, ty, &[sum, addend]))
+        addends.iter().fold(terms, |sum, &addend| self.apply(join, ty, &[sum, addend]))
     }
 }
 
-/// Takes the conditions on invariants to hold without which some row is never summed.
+/// Takes a row that is cut to the shorter of its own length and a fixed one, as by Rust's `zip`, to have the fixed one.
+pub fn assume_long_enough(graph: &mut Graph, model: &mut Model) {
+    for index in 0..model.walks.len() {
+        let count = model.walks[index].count;
+        let Some((Op::Pick(Order::Unsigned, Extreme::Min), &[left, right])) = graph.applied(count) else { continue };
+        let (own, fixed) = if graph.moves(left) { (left, right) } else { (right, left) };
+        if !graph.moves(own) || graph.moves(fixed) {
+            continue;
+        }
+        let is_short = graph.compare(Order::Unsigned, Outcomes::LESS, own, fixed);
+        let mut cut = |graph: &mut Graph, id: Id| {
+            let Node::Row(row, total, mut operands) = graph.node(id).clone() else { return None };
+            (operands[Row::COUNT] == count).then_some(())?;
+            operands[Row::WHEN] = graph.select(is_short, Graph::FALSE, operands[Row::WHEN]);
+            Some(graph.row(row, total, operands))
+        };
+        let scev = graph.scev(count);
+        let is_count = |graph: &Graph, id: Id| id == count || scev.is_some() && graph.scev(id) == scev;
+        model.map_restoring(
+            |all| {
+                let guarded = graph.replace(all, &mut cut);
+                graph.replace(&guarded, |graph, id| is_count(graph, id).then_some(fixed))
+            },
+            |new, old| (new.when, new.surely) = (old.when, old.surely),
+        );
+        model.effects.push(is_short);
+    }
+}
+
+/// Takes the conditions on what stands still to hold without which some row or list is never read.
 pub fn assume_summed(graph: &mut Graph, model: &mut Model) {
-    for atom in graph.atoms(model.summed_when.clone()) {
-        let is_fixed = !graph.moves(atom) && graph.states(atom) == 0 && !model.loads(graph, atom);
-        let mut stops = |holds: bool| graph.assume(&model.summed_when, &[atom.is(holds)]).contains(&Graph::FALSE);
+    for atom in graph.atoms(model.walks.iter().map(|walk| walk.surely)) {
+        let conditions: Vec<Id> = model.walks.iter().map(|walk| walk.surely).collect();
+        let mut stops = |holds: bool| graph.assume(&conditions, &[atom.is(holds)]).contains(&Graph::FALSE);
         let (holds, is_decisive) = (stops(false), stops(false) != stops(true));
-        if is_fixed && is_decisive {
-            model.assumptions.push(Assumption::Given(atom.is(holds)));
-            model.map(|all| graph.assume(all, &[atom.is(holds)]));
+        if is_decisive && !graph.moves(atom) {
+            model.reads_while_regular |= graph.states(atom) != 0;
+            model.assume_premise(graph, atom.is(holds));
         }
     }
-}
-
-/// Whether all that is assumed by now makes every iteration sum its rows.
-pub fn are_all_summed(graph: &mut Graph, model: &mut Model) -> Result<(), Refusal> {
-    let always = std::mem::take(&mut model.summed_when).into_iter().fold(Graph::TRUE, |all, when| graph.and(all, when));
-    if graph.normalize(always)? == Graph::TRUE { Ok(()) } else { Err(Refusal::ConditionalLoad) }
 }
 
 /// One term of an unrolled sum: a value, or a product that is fused into the sum.
@@ -95,9 +119,9 @@ pub fn roll(graph: &mut Graph, model: &mut Model) {
     for _ in 0..2 {
         for root in std::mem::take(&mut pending) {
             match as_row(graph, model, root) {
-                Some((row, loads)) => {
+                Some((row, walks)) => {
                     rows.push((root, row));
-                    absorbed.extend(loads);
+                    absorbed.extend(walks);
                 }
                 None => {
                     let parts = terms(graph, root).into_iter().flat_map(Term::parts);
@@ -109,13 +133,16 @@ pub fn roll(graph: &mut Graph, model: &mut Model) {
         }
     }
     if !rows.is_empty() {
-        model.reads.retain(|read| !absorbed.contains(&read.value));
+        let is_walked =
+            |read: &Reference| absorbed.iter().any(|walk| walk.instructions.contains(&read.instructions[0]));
+        model.reads.retain(|read| !(graph.moves(read.address) && is_walked(read)));
+        model.walks.extend(absorbed);
         model.map(|all| graph.substitute(all, &rows));
     }
 }
 
 /// The sum at `root` as a row, and the loads that it stands for.
-fn as_row(graph: &mut Graph, model: &Model, root: Id) -> Option<(Id, Vec<Id>)> {
+fn as_row(graph: &mut Graph, model: &Model, root: Id) -> Option<(Id, Vec<Walk>)> {
     // The first array that a term loads tells its place in the row.
     let place = |term: Term| {
         let loads = graph.cone(term.parts()).into_iter().filter(|&id| graph.moves(id));
@@ -139,8 +166,8 @@ fn as_row(graph: &mut Graph, model: &Model, root: Id) -> Option<(Id, Vec<Id>)> {
         graph,
         model,
         row: Row::default(),
-        operands: vec![count],
-        loads: Vec::new(),
+        operands: vec![count, Graph::TRUE],
+        walks: Vec::new(),
         known: FxHashMap::default(),
     };
     let columns = own[0].parts().len();
@@ -148,11 +175,11 @@ fn as_row(graph: &mut Graph, model: &Model, root: Id) -> Option<(Id, Vec<Id>)> {
         own.iter().map(|term| term.parts()).map(|parts| (parts.len() == columns).then(|| parts[index])).collect()
     };
     let factors: Vec<usize> = (0..columns).map(|index| shape.piece(column(index)?)).collect::<Option<_>>()?;
-    let Shape { mut row, operands, loads, .. } = shape;
+    let Shape { mut row, operands, walks, .. } = shape;
     if columns == 2 {
         row.push(ty, Source::Apply(Op::FMul, factors));
     }
-    let bytes = own.len() * graph.ty(*loads.first()?).bytes() as usize;
+    let bytes = own.len() * walks.iter().find(|walk| graph.moves(walk.first))?.step as usize;
     let is_record = match array.step {
         Step::Constant(step) => {
             (step.unsigned_abs() as usize) < bytes
@@ -167,7 +194,7 @@ fn as_row(graph: &mut Graph, model: &Model, root: Id) -> Option<(Id, Vec<Id>)> {
     // A fused product is no addend, since it is not rounded on its own.
     let addends = others.into_iter().map(|(term, _)| if let Term::Value(value) = term { Some(value) } else { None });
     let addends: Vec<Id> = addends.collect::<Option<_>>()?;
-    Some((graph.row_sum(row, operands, &addends), loads))
+    Some((graph.row_sum(row, operands, &addends), walks))
 }
 
 /// Finds the one term that all are.
@@ -176,11 +203,29 @@ struct Shape<'g, 'a> {
     model: &'g Model,
     row: Row,
     operands: Vec<Id>,
-    loads: Vec<Id>,
+    walks: Vec<Walk>,
     known: FxHashMap<Vec<Id>, usize>,
 }
 
 impl Shape<'_, '_> {
+    /// The walk that `values` are, if they are loaded side by side whenever the rest of the row is; when that is; and
+    /// their alignment.
+    fn walk(&self, values: &[Id]) -> Option<(Walk, Id, u32)> {
+        let (graph, ty) = (self.graph, self.graph.ty(values[0]));
+        let (first, &Reference { when, surely, .. }) = (graph.as_load(values[0])?, self.model.read(values[0])?);
+        let (start, mut alignment, mut instructions) = (graph.as_affine(first)?, ty.bytes(), Vec::new());
+        (ty.is_lane() && (self.walks.is_empty() || when == self.operands[Row::WHEN])).then_some(())?;
+        for (&value, index) in values.iter().zip(0..) {
+            let read = self.model.read(value).filter(|read| (read.when, read.surely) == (when, surely))?;
+            let own = graph.as_affine(graph.as_load(value)?).filter(|own| own.step == start.step)?;
+            (start.start.distance_to(own.start)? == index * i64::from(ty.bytes())).then_some(())?;
+            alignment = alignment.min(read.alignment());
+            instructions.extend(&read.instructions);
+        }
+        let (count, step) = (self.operands[Row::COUNT], ty.bytes().into());
+        Some((Walk { first, count, step, surely, may_stop: false, instructions }, when, alignment))
+    }
+
     /// The piece that is `values[j]` in term `j`.
     fn piece(&mut self, values: Vec<Id>) -> Option<usize> {
         let (graph, first, ty) = (self.graph, self.operands.len(), self.graph.ty(values[0]));
@@ -190,21 +235,14 @@ impl Shape<'_, '_> {
         if self.known.len() > MOST_PIECES || values.iter().any(|&value| graph.ty(value) != ty) {
             return None;
         }
-        let source = if values.iter().all(|&value| !graph.moves(value)) {
+        let source = if let Some((walk, when, alignment)) = self.walk(&values) {
+            self.operands[Row::WHEN] = when;
+            self.operands.push(walk.first);
+            self.walks.push(walk);
+            Source::Elements { address: first, alignment }
+        } else if values.iter().all(|&value| !graph.moves(value)) {
             self.operands.extend(&values);
             Source::Table(first)
-        } else if let Some(address) = graph.as_load(values[0]).filter(|_| ty.is_lane()) {
-            let start = graph.as_affine(address)?;
-            let mut alignment = ty.bytes();
-            for (&value, index) in values.iter().zip(0..) {
-                let read = self.model.read(value).filter(|read| read.surely == Graph::TRUE)?;
-                let own = graph.as_affine(read.address).filter(|own| own.step == start.step)?;
-                (start.start.distance_to(own.start)? == index * i64::from(ty.bytes())).then_some(())?;
-                alignment = alignment.min(read.alignment());
-            }
-            self.operands.push(address);
-            self.loads.extend(&values);
-            Source::Elements { address: first, alignment }
         } else {
             let (op, sample) = graph.applied(values[0])?;
             let column = |index: usize| -> Option<Vec<Id>> {

@@ -2,14 +2,17 @@
 
 use super::iteration::{Body, Change, Home, Model};
 use crate::llvm::{Opcode, Value};
-use crate::loops::graph::{Graph, Id};
+use crate::loops::graph::{Graph, Id, Node};
 use crate::vector::{Op, is_min_or_max};
 
-/// Whether `id` orders something that the iteration loads against the state.
+/// Whether `id` orders something that the iteration loads against the state, or against what work may change.
 pub fn is_selecting_compare(graph: &Graph, id: Id) -> bool {
+    let has = |root: Id, is_of_kind: &dyn Fn(Id) -> bool| graph.cone([root]).into_iter().any(is_of_kind);
+    let is_loaded = |part: Id| matches!(graph.node(part), Node::Load(_) | Node::List(..));
+    let is_threshold = |&side: &Id| graph.has_work && !graph.moves(side) && has(side, &is_loaded);
     graph.as_compare(id).is_some_and(|compare| compare.1.is_ordering())
-        && graph.states(id) != 0
-        && graph.cone([id]).into_iter().any(|part| graph.is_element(part))
+        && (graph.states(id) != 0 || graph.operands(id).iter().any(is_threshold))
+        && has(id, &|part| graph.is_element(part))
 }
 
 /// Whether `after` is `before`, or that with its unused bits cleared or filled.
@@ -24,8 +27,12 @@ pub fn may_keep(graph: &Graph, before: Id, after: Id) -> bool {
             && graph.cone([after]).iter().all(only_narrows)
 }
 
-/// Whether such a compare decides if the state that it looks at is kept.
+/// Whether such a compare decides if the state that it looks at is kept, or if work is done.
 pub fn selects_an_extreme(graph: &Graph, model: &Model) -> bool {
+    if graph.has_work {
+        let entries = model.exits.iter().filter(|exit| exit.is_work).map(|exit| exit.when);
+        return graph.cone(entries).into_iter().any(|id| is_selecting_compare(graph, id));
+    }
     model
         .changes
         .iter()

@@ -76,10 +76,12 @@ pub fn widest_pair(shape: Shape, target: Target, lanes: u32) -> u32 {
 }
 
 /// The most terms in a row that gains. LLVM sums integers in vectors too, and narrow ones without widening each.
-pub fn longest_row(row: &Row) -> u64 {
+/// A sum that `may_stop` is never vectorized, but may need few of its terms.
+pub fn longest_row(row: &Row, may_stop: bool) -> u64 {
     let sum = row.pieces[row.term()].ty;
     let elements = row.pieces.iter().filter(|piece| matches!(piece.source, Source::Elements { .. }));
     match elements.map(|piece| piece.ty.bits()).min() {
+        _ if may_stop => 32,
         _ if row.may_reorder => 31,
         _ if sum.is_float() => LONGEST_ROW,
         Some(8) => 15,

@@ -38,6 +38,8 @@ pub struct Shape {
     pub has_hazard: bool,
     /// Whether keys are sums over rows.
     pub has_rows: bool,
+    /// Whether some iterations do work that is not modelled.
+    pub has_work: bool,
     /// Whether the keys are floats.
     pub is_float: bool,
     /// Whether it is one recurrence that needs no test and no load but its streams'.
@@ -86,7 +88,9 @@ impl Shape {
     pub fn of(selection: &Selection) -> Self {
         let Selection { graph, model, streams, .. } = selection;
         let blocks = &selection.body.blocks;
-        let tested = graph.cone_where(selection.strategy.tested(), |id| !graph.is_row(id));
+        let tested = graph.cone_where(selection.strategy.tested(), |id| {
+            !(graph.is_row(id) || selection.gathers.contains(&id) || matches!(graph.node(id), Node::Bit(_)))
+        });
         let pieces = || selection.rows().flat_map(|(row, _)| row.pieces.iter().map(move |piece| (row, piece)));
         let recurrences = if let Strategy::Scan(scan) = &selection.strategy { &scan.recurrences[..] } else { &[] };
         let keys = recurrences.iter().map(|recurrence| recurrence.rule.key);
@@ -100,7 +104,11 @@ impl Shape {
         let record_bytes = strided.map(|stream| stream.step.unsigned_abs() as u32).max().unwrap_or(0);
         let has_rows = pieces().next().is_some();
         // The addresses of rows are not loaded in vectors.
-        let loaded = streams.iter().map(|stream| stream.value).filter(|id| !has_rows || tested.contains(id));
+        let loaded = streams
+            .iter()
+            .map(|stream| stream.value)
+            .filter(|id| !has_rows && selection.gathers.is_empty() || tested.contains(id))
+            .chain(selection.gathers.iter().copied());
         let widest_bits =
             keys.chain(loaded).map(|id| graph.ty(id).bits()).chain(pieces().map(|(_, piece)| piece.ty.bits()));
         // More than eight rows at once would run out of registers for their addresses.
@@ -116,13 +124,15 @@ impl Shape {
         let load_cost =
             |stream: &Stream| stream.access(graph, lanes).cost(target, model.neighbours(graph, stream.address));
         let guarded = streams.iter().filter(|stream| stream.guard != Graph::TRUE);
-        let guards = graph.cone_where(selection.guards(), |id| graph.as_load(id).is_none());
+        let guards = graph.cone_where(selection.guards(), |id| !matches!(graph.node(id), Node::Load(_) | Node::Bit(_)));
         Self {
-            scalar_cost: operations.iter().map(|operation| operation.scalar(unit)).sum::<u32>() + streams.len() as u32,
+            scalar_cost: operations.iter().map(|operation| operation.scalar(unit)).sum::<u32>()
+                + (streams.len() + selection.gathers.len()) as u32,
             vector_cost: operations
                 .iter()
                 .map(|operation| operation.vector(unit, target, lanes))
                 .chain(streams.iter().map(load_cost))
+                .chain(selection.gathers.iter().map(|_| 2 * lanes))
                 .fold(0, u32::saturating_add),
             guard_bits: guards
                 .into_iter()
@@ -138,10 +148,12 @@ impl Shape {
                 + 4 * model.assumptions.len() as u32,
             widest_bits,
             has_rows,
+            has_work: graph.has_work,
             has_byte_keys: (recurrences.iter().chain(selection.lead.iter().flat_map(|lead| &lead.recurrences)))
                 .any(|recurrence| graph.ty(graph.narrowest(recurrence.rule.key, recurrence.rule.order).0).bits() == 8),
             operations: tested.iter().filter(is_work).count() as u32
                 + extra_loads
+                + 3 * lanes * selection.gathers.len() as u32
                 + 6 * pieces().count() as u32
                 + recurrences.len().saturating_sub(1) as u32 * 3,
             is_emulated: tested.iter().any(|&id| graph.moves(id) && is_emulated(graph, id)),

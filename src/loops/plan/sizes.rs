@@ -90,7 +90,7 @@ impl GuardWalk {
     fn new(shape: Shape, target: Target, key_lanes: u32) -> Self {
         let lanes = (target.vector_bits / shape.guard_bits.next_power_of_two()).min(32).max(key_lanes);
         // Branches that are hard to predict make scalar code dearer than its instructions, so half the density will do.
-        let wasted = shape.vector_cost.saturating_sub(LOOP_COST * key_lanes);
+        let wasted = if shape.has_rows { PAGE } else { shape.vector_cost.saturating_sub(LOOP_COST * key_lanes) };
         let fewest_active = (lanes * wasted).div_ceil(2 * key_lanes * (shape.scalar_cost + LOOP_COST)).min(lanes / 4);
         // The walk ends up to two vectors behind the last that it accepts.
         let in_a_page = (PAGE / shape.guarded_step.max(1)).saturating_sub(2 * lanes + shape.unroll);
@@ -163,9 +163,11 @@ impl Plan {
         };
         let early_turn = u32::from(shape.can_start_early) * shape.unroll;
         let peeled = if shape.may_end_soon { PEELED } else { 0 };
-        // Three copies of the body, and the vectors.
+        // Three copies of the body, or two with work, and the vectors.
         let emitted_vectors = emitted_vectors(lanes, block, group, widest_pair);
-        if 12 * shape.scalar_size + 5 * emitted_vectors * (shape.operations + 1) > MOST_CODE {
+        if if shape.has_work { 7 } else { 12 } * shape.scalar_size + 5 * emitted_vectors * (shape.operations + 1)
+            > MOST_CODE
+        {
             return Err(Refusal::TooComplex);
         }
         let least_run = if shape.guard_bits == 0 { shortest } else { shortest.max(guard_walk.lanes) };

@@ -10,7 +10,10 @@ use crate::vector::{Order, Refusal};
 /// selection. If there is none, the refusal is that for the function's own target.
 pub fn plan(selection: &mut Selection) -> Result<Vec<Plan>, Refusal> {
     let (own, mut all, mut refusal) = (selection.target, Vec::new(), None);
-    for target in dispatch::targets(selection.graph.unit, own, &selection.body.blocks) {
+    // Work is not outlined.
+    let mut blocks = selection.body.blocks.clone();
+    blocks.retain(|block| !selection.body.work.contains(block));
+    for target in dispatch::targets(selection.graph.unit, own, &blocks) {
         selection.target = target;
         let shape = Shape::of(selection);
         match Plan::new(shape, target) {
@@ -38,5 +41,5 @@ fn code_bytes(plan: &Plan, shape: Shape) -> u32 {
     let order = if shape.is_float { Order::Float } else { Order::Signed };
     let min = plan.target.min_cost(order, shape.widest_bits.next_power_of_two()).min(8);
     let vectors = if shape.has_rows { 1700 } else { 8 * plan.emitted_vectors() * (shape.operations + min) };
-    550 + 7 * shape.scalar_size + vectors + if shape.guard_bits == 0 { 0 } else { 900 }
+    550 + if shape.has_work { 0 } else { 7 * shape.scalar_size } + vectors + if shape.guard_bits == 0 { 0 } else { 900 }
 }
