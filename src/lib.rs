@@ -8,6 +8,8 @@ mod vector;
 
 mod loops;
 
+mod columns;
+
 mod chains;
 
 pub mod pass;

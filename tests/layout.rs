@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use syn::{Item, UseTree, visit::Visit};
 
 /// Each part may import only those of a lower rank, and itself.
-const RANKS: [(&str, u32); 6] = [("llvm", 0), ("vector", 1), ("loops", 2), ("chains", 2), ("pass", 3), ("tool", 4)];
+const RANKS: [(&str, u32); 7] =
+    [("llvm", 0), ("vector", 1), ("loops", 2), ("columns", 2), ("chains", 2), ("pass", 3), ("tool", 4)];
 
 /// A module or an item, by its path from the crate's root.
 type Name = Vec<String>;

@@ -16,6 +16,7 @@ pub mod harness;
 mod instruction;
 mod jit;
 mod loops;
+mod nest;
 mod outline;
 mod pipeline;
 mod scev;

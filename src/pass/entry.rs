@@ -2,7 +2,7 @@
 
 use super::containment::undone_on_fault;
 use super::remarks::Finding;
-use super::{chains, loops};
+use super::{chains, columns, loops};
 use crate::llvm;
 use crate::llvm::{Function, OUTLINED, Options, Pass, Place, PluginInfo, Stage};
 use inkwell::{module::Module, targets::TargetMachine};
@@ -52,7 +52,11 @@ impl Pass for Argvec {
             function.may_dispatch = dispatches
                 && loops
                 && function.step(|unit| unit.may_run(DISPATCH) && unit.may_add_function(stage == Stage::Named));
-            let mut findings = if loops { loops::rewrite(function, stage) } else { Vec::new() };
+            let mut findings = Vec::new();
+            if loops {
+                findings.extend(columns::rewrite(function, stage));
+                findings.extend(loops::rewrite(function, stage));
+            }
             findings.extend(if chains { chains::rewrite(function, stage) } else { Vec::new() });
             findings
         }));

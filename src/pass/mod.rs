@@ -1,6 +1,7 @@
 //! The pass: how hosts reach it, its steps in order, the containment of its faults, and its remarks.
 
 mod chains;
+mod columns;
 mod containment;
 mod entry;
 mod loops;

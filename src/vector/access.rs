@@ -1,8 +1,10 @@
 //! The ways to fill a vector from memory: what each costs, which bytes it reads, and its load.
 
 use super::cost::PROHIBITIVE;
+use super::op::{Op, Order};
+use super::operation::apply;
 use super::target::Target;
-use crate::llvm::{Builder, Opcode, Type, Value};
+use crate::llvm::{Builder, IntPredicate, Opcode, Type, Value};
 
 /// The most bytes from one record to the next that are worth loading, and the same where at most half are used.
 const WIDEST_RECORD: u32 = 32;
@@ -212,4 +214,20 @@ fn third(builder: &Builder, parts: Vec<Value>, index: u32) -> Value {
         1 => pick(early_yz, late_xy, [0, 2, 1, 3]),
         _ => pick(early_yz, last, [1, 3, 0, 3]),
     }
+}
+
+/// [`apply`] for a compare whose result may meet another. Where the float min keeps NaNs, the back end must not see
+/// that: it turns `a < c | b < c` into `min(a, b) < c`, and a signalling NaN in `a` then hides `b`.
+pub fn apply_unmerged(builder: &Builder, target: &Target, op: Op, lane: Type, operands: &[Value]) -> Value {
+    let result = apply(builder, op, lane, operands);
+    let orders_floats = matches!(op, Op::Compare(Order::Float, outcomes) if outcomes.is_ordering());
+    if !(orders_floats && target.family.float_min_keeps_nan) {
+        return result;
+    }
+    let mask = |lane: Type| builder.cast(Opcode::LLVMSExt, result, lane.shaped_like(result.ty()));
+    let hidden = match result.ty().lanes() {
+        Some(lanes) => hide(builder, target, mask(builder.word.int(target.vector_bits / lanes))),
+        None => builder.launder(mask(builder.word)),
+    };
+    builder.compare(IntPredicate::SLT, hidden, hidden.ty().zero())
 }

@@ -17,7 +17,7 @@ mod target;
 mod verdict;
 mod winner;
 
-pub use access::{Access, Loaded, hide};
+pub use access::{Access, Loaded, apply_unmerged, hide};
 pub use address::Address;
 pub use cost::{PROHIBITIVE, Typed, narrow_stores, winner_cost};
 pub use flow::{Flow, REWRITTEN, Var, seal};

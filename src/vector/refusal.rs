@@ -66,6 +66,8 @@ pub enum Refusal {
         "the key needs an operation that this CPU does faster in scalar code, such as a product of 64-bit integers"
     )]
     Unprofitable,
+    #[error("its searches cannot run side by side: {0}")]
+    SideBySide(&'static str),
     #[error("another load or store in between may touch the same bytes; move it before or after the chain")]
     Blocked,
     #[error("an element is computed from one that the chain has just stored")]
