@@ -60,7 +60,10 @@ const KEYS: [&str; 10] = [
     "key = READ(*walker++);",
 ];
 /// `@` is the order.
-const SELECTIONS: [&str; 19] = [
+const SELECTIONS: [&str; 22] = [
+    "KEY if (!(best @= key)) { best = key, at = k; if (key != key) break; }",
+    "KEY best = 0 @ 1 ? __builtin_elementwise_min(key, best) : __builtin_elementwise_max(key, best);",
+    "if (AT(k) @ *chosen) chosen = &AT(k); at = chosen - a;",
     "KEY if (key @ best) best = key, at = k;",
     "KEY if (key @ best) best = key, at = k;",
     "KEY if (key @= best) best = key, at = k;",
@@ -143,6 +146,7 @@ fn nest(random: &mut Rng, index: usize) -> (String, String) {
              {key_type} best = {start}, second = {worst}, key;
              P at = {};
              I top = 0;
+             T *chosen = m ? &AT(0) : a;
              _Bool is_found = 0;
              for ({inner}) {{ {selection} }}
              {}

@@ -5,6 +5,7 @@
 
 use super::candidate::instructions;
 use super::graph::{Form, Graph, Level, Node, OUTER, Spread, is_index};
+use super::hazards::{self, Cause, Hazard};
 use super::polynomial::Id;
 use crate::llvm::{Block, Branch, Loop, Opcode, Type, Unit, Value};
 use crate::vector::{Extreme, Op, Order, Pin, Refusal, Target, rounding};
@@ -53,6 +54,7 @@ pub struct Model {
     pub settled: Vec<(Block, Block)>,
     /// The inner loops that only some iterations enter.
     pub conditional: Vec<Level>,
+    pub hazards: Vec<Hazard>,
     /// Each load, with its node.
     pub loads: Vec<(Id, Reference)>,
     pub stores: Vec<Reference>,
@@ -64,6 +66,13 @@ pub struct Model {
     pub escaping: Vec<Id>,
     /// The counters among the phis of all loops, and their steps.
     pub counters: FxHashMap<Value, Form>,
+}
+
+impl Model {
+    /// Whether a hazard may end an inner loop, so that its later turns are not sure.
+    pub fn may_break(&self) -> bool {
+        self.hazards.iter().any(|own| matches!(own.cause, Cause::Break(_)))
+    }
 }
 
 struct Reader<'a> {
@@ -81,6 +90,8 @@ struct Reader<'a> {
     has_doubt: bool,
 }
 
+/// The refusal of an exit that cannot be ruled out before the nest starts.
+pub const ENDS_EARLY: Refusal = Refusal::SideBySide("a loop may end early, so that lanes would read too much");
 const IRREGULAR: Refusal = Refusal::SideBySide("a loop has a switch, or is not tested at its end");
 
 /// Reads the nest of `graph`.
@@ -257,9 +268,18 @@ impl Reader<'_> {
         let (condition, yes, no) = match block.branch() {
             Branch::If { condition, yes, no } if yes != no => (self.operand(condition), yes, no),
             Branch::Always => return Ok(block.successors().map(|next| (next, mask)).collect()),
+            _ if block.terminator().is(Opcode::LLVMInvoke) => return Err(Refusal::Call(block.terminator().describe())),
             _ => return Err(IRREGULAR),
         };
         let stays = [yes, no].map(|next| self.subject().contains(next));
+        let (kept, left) = if stays[0] { (yes, no) } else { (no, yes) };
+        if stays[0] != stays[1] && self.is_hazard(condition, stays[1], left) {
+            let leaves = if stays[1] { condition } else { self.graph.not(condition) };
+            let condition = self.both(mask, leaves).unwrap_or(leaves);
+            self.model.hazards.push(Hazard { condition, cause: Cause::Break(self.level) });
+            self.is_sure = false;
+            return Ok(vec![(kept, mask)]);
+        }
         let is_invariant = self.graph[condition].spread == Spread::Invariant;
         let is_steady = self.graph.as_compare(condition).is_some_and(|(left, right, _)| {
             self.graph.is_invariant(&(self.graph.polynomial(left) - self.graph.polynomial(right)))
@@ -276,6 +296,16 @@ impl Reader<'_> {
         self.model.assumed.push(Fact { condition, holds });
         self.model.settled.push((block, if holds { yes } else { no }));
         Ok(vec![(if holds { yes } else { no }, mask)])
+    }
+
+    /// Whether a way out of an innermost loop, which is taken where `condition` is `value`, can be a hazard.
+    fn is_hazard(&self, condition: Id, value: bool, target: Block) -> bool {
+        let (graph, level) = (&*self.graph, self.level);
+        let is_own = level != OUTER && graph[condition].level == level && graph[condition].spread == Spread::Varying;
+        is_own
+            && self.subject().is_innermost()
+            && hazards::needs_nan(graph, condition, value)
+            && hazards::rejoins(graph, level, target)
     }
 
     /// How many inner loops the rest of the turn may enter from `first` on.
@@ -348,6 +378,10 @@ impl Reader<'_> {
             return Err(Refusal::VolatileOrAtomic);
         }
         match instruction.opcode() {
+            // A hazard is tested at the end of a turn, when this would have been read.
+            Some(Opcode::LLVMLoad) if self.model.hazards.iter().any(|own| own.cause == Cause::Break(self.level)) => {
+                return Err(ENDS_EARLY);
+            }
             Some(Opcode::LLVMLoad) => return Ok(self.load(instruction, mask)),
             Some(Opcode::LLVMStore) => self.store(instruction, mask)?,
             _ if is_hint(instruction) => {}
@@ -383,9 +417,15 @@ impl Reader<'_> {
             let zero = (ty.is_int() && self.graph[id].form.is_some()).then(|| self.graph.given(ty.zero()));
             return Some(zero.map_or(id, |zero| self.graph.apply(Op::Add, ty, &[id, zero])));
         }
-        if let Some(extreme) = careless_pick(instruction) {
-            let [held, other] = [0, 1].map(|index| lift(self, instruction.operand(index)));
-            return Some(self.graph.apply(Op::Pick(Order::Float, extreme), ty, &[held, other]));
+        if let Some(extreme) = float_pick(instruction) {
+            let operands = [0, 1].map(|index| lift(self, instruction.operand(index)));
+            let picked = self.graph.apply(Op::Pick(Order::Float, extreme), ty, &operands);
+            if !instruction.fast_math().ignores_nan_and_zero_sign {
+                (self.graph[picked].spread == Spread::Varying).then_some(())?;
+                let condition = hazards::of_pick(self.graph, operands);
+                self.model.hazards.push(Hazard { condition, cause: Cause::Pick(picked) });
+            }
+            return Some(picked);
         }
         let (op, operands) = Op::of(instruction)?;
         let operands: Vec<Id> = operands.into_iter().map(|operand| lift(self, operand)).collect();
@@ -456,13 +496,15 @@ impl Reader<'_> {
 }
 
 /// Whether an instruction only tells LLVM something.
-pub fn is_hint(instruction: Value) -> bool {
+fn is_hint(instruction: Value) -> bool {
     instruction.intrinsic().is_some_and(|name| name == "llvm.assume" || name == "llvm.experimental.noalias.scope.decl")
 }
 
-/// The end that a float min or max picks, if its flags let it ignore NaNs and the sign of zero.
-fn careless_pick(instruction: Value) -> Option<Extreme> {
-    let name = instruction.intrinsic().filter(|_| instruction.fast_math().ignores_nan_and_zero_sign)?;
-    let extreme = [("llvm.minnum", Extreme::Min), ("llvm.maxnum", Extreme::Max)].into_iter().find(|own| own.0 == name);
-    extreme.filter(|_| instruction.ty().is_float()).map(|(_, extreme)| extreme)
+/// The end that `fmin` or `fmax` picks.
+fn float_pick(instruction: Value) -> Option<Extreme> {
+    let name = instruction.intrinsic().filter(|_| instruction.ty().is_float())?;
+    [("llvm.minnum", Extreme::Min), ("llvm.maxnum", Extreme::Max)]
+        .into_iter()
+        .find(|own| own.0 == name)
+        .map(|own| own.1)
 }

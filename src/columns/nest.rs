@@ -4,10 +4,11 @@
 use super::candidate::{Search, instructions};
 use super::demands::{Demand, Prover};
 use super::graph::{Form, Graph, Level, Node, OUTER, Spread};
-use super::lift::{Fact, Model, lift};
+use super::hazards::{self, Cause};
+use super::lift::{ENDS_EARLY, Fact, Model, lift};
 use super::overlap::{Overlap, separate};
 use super::polynomial::Id;
-use super::{reloads, sentinels};
+use super::{offsets, reloads, sentinels};
 use crate::llvm::{Block, Loop, Opcode, Unit, Value};
 use crate::vector::{Op, Pin, Refusal, Target, rounding};
 use rustc_hash::FxHashSet;
@@ -47,6 +48,8 @@ pub struct Nest {
     pub demands: Vec<Demand>,
     pub overlap: Overlap,
     pub rest: Rest,
+    /// The conditions under which the lanes give up.
+    pub hazards: Vec<Id>,
     /// The nodes that lanes compute, oldest first.
     pub live: Vec<Id>,
     /// A compare or a min or max that decides the search.
@@ -76,38 +79,78 @@ pub fn describe(unit: &Unit, outer: Loop, search: Search) -> Option<Result<Nest,
     let gates = settle(&mut prover, &model);
     reloads::resolve(&mut prover, &mut model);
     let cells = model.cells.values().flat_map(|cell| [cell.value, cell.is_written]);
-    let all = prover.graph.cone(model.values.values().chain(&model.escaping).copied().chain(cells));
+    let all = prover.graph.cone(
+        model
+            .values
+            .values()
+            .chain(&model.escaping)
+            .copied()
+            .chain(cells)
+            .chain(model.hazards.iter().map(|own| own.condition)),
+    );
     sentinels::clamp(prover.graph, &all);
     let decision = decision(prover.graph, &model, search)?;
-    let described = (|| {
-        let obstacle = |id: Id| obstacle(prover.graph, &model, id);
-        let obstacles: Vec<Refusal> = prover.graph.cone([decision]).into_iter().filter_map(obstacle).collect();
-        obstacles.iter().find(|&own| *own == CARRIED).or(obstacles.first()).cloned().map_or(Ok(()), Err)?;
-        let gates = gates?;
-        prover.graph.levels.iter().try_for_each(|own| Target::permits(unit, own.subject.header()))?;
-        let rest = match widened(&mut prover, &model) {
-            Some(outputs) => Rest::Widened(outputs),
-            None => scalar(prover.graph, &model, decision)?,
+    let demands = prover.demands;
+    Some(check(unit, target, graph, model, demands, gates, decision))
+}
+
+/// Everything that can refuse a nest that is known to hold a search.
+fn check(
+    unit: &Unit,
+    target: Target,
+    mut graph: Graph,
+    model: Model,
+    demands: Vec<Demand>,
+    gates: Result<Vec<Fact>, Refusal>,
+    decision: Id,
+) -> Result<Nest, Refusal> {
+    let obstacles: Vec<Refusal> =
+        graph.cone([decision]).into_iter().filter_map(|id| obstacle(&graph, &model, id)).collect();
+    if obstacles.contains(&CARRIED) {
+        return Err(CARRIED);
+    }
+    let gates = gates?;
+    obstacles.into_iter().next().map_or(Ok(()), Err)?;
+    graph.levels.iter().try_for_each(|own| Target::permits(unit, own.subject.header()))?;
+    let mut prover = Prover::new(&mut graph);
+    prover.demands = demands;
+    let rest = match widened(&mut prover, &model) {
+        Some(outputs) => Rest::Widened(outputs),
+        None => scalar(prover.graph, &model, decision)?,
+    };
+    let hazards = watched_hazards(prover.graph, &model, &rest, gates.len())?;
+    let roots = [rest.roots(), hazards.clone()].concat();
+    let live = prover.graph.cone(roots.iter().copied());
+    live.iter().find_map(|&id| obstacle(prover.graph, &model, id)).map_or(Ok(()), Err)?;
+    rounds_alike(unit, &target, prover.graph, &live)?;
+    let (overlap, demands) = (independent(unit, &mut prover, &model, &rest, &live)?, prover.demands);
+    if demands.len() > MOST_DEMANDS || !live.contains(&decision) {
+        return Err(Refusal::TooComplex);
+    }
+    offsets::rebase(&mut graph, &live);
+    let (live, blocks) = (graph.cone(roots), unit.loop_blocks(graph.levels[OUTER].subject));
+    Ok(Nest { target, graph, model, blocks, gates, demands, overlap, rest, hazards, live, decision })
+}
+
+/// The hazards that matter to the lanes.
+///
+/// Where one lane would leave its search, the others have read as far. The original reads that too if it surely goes on
+/// to them, and to the same addresses.
+fn watched_hazards(graph: &Graph, model: &Model, rest: &Rest, gates: usize) -> Result<Vec<Id>, Refusal> {
+    let (live, mut all) = (graph.cone(rest.roots()), Vec::new());
+    for hazard in &model.hazards {
+        let goes_on = |level: Level| {
+            let is_plain = matches!(rest, Rest::Widened(_)) && model.assumed.len() == gates;
+            is_plain && hazards::hands_on_only_lanes(graph, level, |own| model.values.get(&own).copied())
         };
-        let live = prover.graph.cone(rest.roots());
-        rounds_alike(unit, &target, prover.graph, &live)?;
-        let overlap = independent(unit, &mut prover, &model, &rest, &live)?;
-        let is_fit = prover.demands.len() <= MOST_DEMANDS && live.contains(&decision);
-        if is_fit { Ok((gates, rest, live, overlap)) } else { Err(Refusal::TooComplex) }
-    })();
-    let (demands, blocks) = (prover.demands, unit.loop_blocks(outer));
-    Some(described.map(|(gates, rest, live, overlap)| Nest {
-        target,
-        graph,
-        model,
-        blocks,
-        gates,
-        demands,
-        overlap,
-        rest,
-        live,
-        decision,
-    }))
+        match hazard.cause {
+            Cause::Break(level) if !goes_on(level) => return Err(ENDS_EARLY),
+            // It may also decide whether a lane leaves.
+            Cause::Pick(id) if !live.contains(&id) && !model.may_break() => {}
+            _ => all.push(hazard.condition),
+        }
+    }
+    Ok(all)
 }
 
 /// Counts the loops, and demands that the nest leaves them in no other way. Returns the gates.
@@ -122,7 +165,7 @@ fn settle(prover: &mut Prover, model: &Model) -> Result<Vec<Fact>, Refusal> {
     let is_gate = |fact: &Fact| prover.graph[fact.condition].spread == Spread::Invariant;
     let (gates, others): (Vec<Fact>, Vec<Fact>) = model.assumed.iter().copied().partition(is_gate);
     let holds = others.into_iter().all(|fact| prover.always(fact).is_some());
-    holds.then_some(gates).ok_or(Refusal::SideBySide("a loop may end early, so later searches would read too much"))
+    holds.then_some(gates).ok_or(ENDS_EARLY)
 }
 
 /// The nodes among `all` that are, or are computed from, one of a kind.

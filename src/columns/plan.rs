@@ -7,7 +7,7 @@ use super::nest::{self, Nest, Rest};
 use super::overlap::origin;
 use super::polynomial::Id;
 use super::price::Price;
-use super::ways::{Row, Ways};
+use super::ways::{Row, Way, Ways};
 use super::widths::Widths;
 use crate::llvm::{Loop, Unit};
 use crate::vector::{Op, Range, Refusal, Target, dispatch};
@@ -20,6 +20,8 @@ const REGISTERS: u32 = 12;
 pub const ROW_BYTES: u32 = 16 << 10;
 /// The longest row that is read once and is still faster transposed than scanned.
 pub const LONGEST_ROW: u32 = 96;
+/// The arrays that LLVM surely tests for overlap.
+const FEW_ARRAYS: usize = 8;
 /// The code of a version, and what is reckoned for an instruction, a test and the rest.
 const MOST_BYTES: u32 = 4500;
 const INSTRUCTION_BYTES: u32 = 6;
@@ -57,7 +59,7 @@ pub fn plan(unit: &Unit, outer: Loop) -> Option<Result<Planned, Refusal>> {
     let search = candidate::search(unit, outer)?;
     let planned = nest::describe(unit, outer, search)?.map(|nest| (Ways::of(&nest), nest));
     let is_long = |row: &Row| !row.is_reused && row.length.constant().is_some_and(|length| length > LONGEST_ROW.into());
-    if planned.as_ref().is_ok_and(|(ways, _)| ways.rows.iter().any(is_long)) {
+    if planned.as_ref().is_ok_and(|(ways, nest)| ways.rows.iter().any(is_long) || is_left_to_llvm(nest, ways)) {
         return None;
     }
     let planned = planned.and_then(|(ways, nest)| {
@@ -70,6 +72,14 @@ pub fn plan(unit: &Unit, outer: Loop) -> Option<Result<Planned, Refusal>> {
     });
     // Many rows of selects are no search, and the others get a remark as chains.
     Some(planned).filter(|planned| planned.is_ok() || search == Search::Rolled)
+}
+
+/// Whether LLVM's own vectorizer makes the same of it: a few plain arrays, and no inner loop.
+fn is_left_to_llvm(Nest { graph, live, rest, hazards, .. }: &Nest, ways: &Ways) -> bool {
+    let is_plain = |&id: &Id| !matches!(graph[id].node, Node::Same(_) | Node::Load { mask: Some(_), .. });
+    let is_contiguous = |way: &Way| matches!(way, Way::Contiguous { .. });
+    let is_simple = graph.levels.len() == 1 && hazards.is_empty() && matches!(rest, Rest::Widened(_));
+    is_simple && ways.of.len() <= FEW_ARRAYS && ways.of.values().all(is_contiguous) && live.iter().all(is_plain)
 }
 
 /// The width of the keys in a lane.

@@ -47,6 +47,7 @@ impl Price {
             let (element, level) = (lane_type(graph[id].ty), graph[id].level);
             let (scalar, vector) = match &graph[id].node {
                 Node::Apply(Op::PtrToInt | Op::IntToPtr, _) => (0, 0),
+                Node::Apply(Op::Pick(Order::Float, _), _) => (3, 2 * registers(element.bits())),
                 Node::Apply(op, operands) => {
                     let scalar = typed(graph, id, *op, operands, |id| lane_type(graph[id].ty)).scalar(unit);
                     let bits = widths.working(graph, id).bits;

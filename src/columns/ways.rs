@@ -108,7 +108,7 @@ impl Ways {
                 }
                 _ => Way::Alone,
             };
-            let is_plain = mask.is_none() && is_boxed(graph, &address);
+            let is_plain = mask.is_none() && is_boxed(graph, &address) && !nest.model.may_break();
             pieces.extend(
                 Piece::of(nest, load, address).filter(|_| is_plain && matches!(way, Way::Field { .. } | Way::Alone)),
             );

@@ -120,11 +120,14 @@ impl Driver<'_> {
                         scalars: self.scalars.clone(),
                         vectors: Default::default(),
                         records: Default::default(),
+                        counters: Default::default(),
                         transposed: Default::default(),
                         finished: Default::default(),
                     };
                     tile.scalars.known.insert(tile.graph.levels[OUTER].turn, first);
+                    tile.run_hazardous(OUTER);
                     planned.nest.rest.roots().into_iter().for_each(|root| tile.compute(root));
+                    tile.watch_hazards(OUTER);
                     commit(&mut tile, first);
                     flow.set(reached, flow.plus(first, size));
                     has_more()

@@ -16,8 +16,8 @@ use crate::llvm::{Block, Unit, Value};
 use crate::vector::dispatch::{self, Version};
 use crate::vector::{Flow, REWRITTEN};
 
-/// With fewer turns of the search in all, the call and its tests cost more than lanes gain.
-const FEWEST_TURNS: i64 = 40;
+/// With fewer turns of the search in all, and one more for each demand, the call costs more than lanes gain.
+const FEWEST_TURNS: i64 = 14;
 
 /// Rewrites a nest that has exits of its own. With `may_be_in_walk`, the pass may be running inside a walk over the call
 /// graph.
@@ -48,7 +48,7 @@ pub fn emit(unit: &Unit, planned: &Planned, preheader: Block, may_be_in_walk: bo
     let searching = graph.around(graph[nest.decision].level).filter(|&level| level != OUTER);
     let turns =
         searching.fold(total, |all, level| flow.mul(all, flow.plus(scalars.value(graph.levels[level].last), 1)));
-    let fewest = FEWEST_TURNS / if graph[nest.decision].level == OUTER { 3 } else { 1 };
+    let fewest = (FEWEST_TURNS + nest.demands.len() as i64) / if graph[nest.decision].level == OUTER { 2 } else { 1 };
     flow.goto_if(flow.below(turns, flow.number(fewest)), original);
 
     let version = |(index, plan): (usize, &Plan)| {
@@ -88,7 +88,10 @@ pub fn emit(unit: &Unit, planned: &Planned, preheader: Block, may_be_in_walk: bo
     latch.terminator().flag_loop(REWRITTEN);
     // A scan of a short column needs a stride of one, and so a single output. Its test would slow the few that get here.
     let level = graph[nest.decision].level;
-    if planned.ways.rows.is_empty() && constant_last(graph, level).is_some_and(|last| last < LONGEST_ROW.into()) {
+    let is_square = graph.operands(graph.levels[level].last) == graph.operands(graph.levels[OUTER].last);
+    if planned.ways.rows.is_empty()
+        && (is_square || constant_last(graph, level).is_some_and(|last| last < LONGEST_ROW.into()))
+    {
         graph.levels[level].subject.latch().into_iter().for_each(|latch| latch.terminator().flag_loop(REWRITTEN));
     }
     unit.tidy(owned.finish());

@@ -7,7 +7,7 @@ use crate::columns::polynomial::{Id, Polynomial};
 use crate::columns::price::chunk;
 use crate::columns::ways::{Row, Way, lane_type};
 use crate::llvm::{IntPredicate, Type, Value};
-use crate::vector::{PAGE, hide};
+use crate::vector::{PAGE, balanced, hide};
 
 impl Tile<'_> {
     /// Emits the load `id`, whose operands are known.
@@ -23,7 +23,7 @@ impl Tile<'_> {
         let is_lanewise = |&mask: &Id| graph[mask].spread == Spread::Varying;
         let masks = mask.filter(is_lanewise).map(|mask| self.whole(mask));
         let is_wanted = match (&masks, way) {
-            (Some(masks), Way::Shared) => Some(flow.any(crate::vector::balanced(masks.clone(), |a, b| flow.or(a, b)))),
+            (Some(masks), Way::Shared) => Some(flow.any(balanced(masks.clone(), |a, b| flow.or(a, b)))),
             (Some(_), _) => None,
             (None, _) => mask.map(|mask| self.scalars.value(mask)),
         };

@@ -1,13 +1,14 @@
 //! Computes the graph for the outer iterations of one tile. It stores nothing that the program can see.
 
 use super::scalars::Scalars;
+use crate::columns::demands::is_boxed;
 use crate::columns::graph::{Graph, Level, Node, OUTER, Spread};
 use crate::columns::plan::{Plan, Planned, Tiling};
-use crate::columns::polynomial::Id;
+use crate::columns::polynomial::{Id, Polynomial};
 use crate::columns::ways::lane_type;
 use crate::columns::widths::Held;
 use crate::llvm::{Block, IntPredicate, Opcode, Type, Value};
-use crate::vector::{Flow, Loaded, Op, Order, Var, apply, apply_unmerged};
+use crate::vector::{Flow, Loaded, Op, Order, Range, Var, apply, apply_unmerged, balanced};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The stack slots of a long path.
@@ -30,7 +31,9 @@ pub struct Tile<'a> {
     pub give_up: Block,
     pub scalars: Scalars<'a>,
     pub vectors: FxHashMap<Id, Vec<Value>>,
-    pub records: FxHashMap<(crate::columns::polynomial::Polynomial, Type), Vec<Loaded>>,
+    pub records: FxHashMap<(Polynomial, Type), Vec<Loaded>>,
+    /// The uniform counters that are kept in lanes of so many bits.
+    pub counters: FxHashMap<(Id, u32), Value>,
     pub transposed: FxHashSet<usize>,
     pub finished: FxHashSet<Level>,
 }
@@ -67,6 +70,9 @@ impl Tile<'_> {
         let (flow, graph, lanes) = (self.flow, self.graph, self.plan.lanes);
         if let Some(parts) = self.vectors.get(&id) {
             return parts.iter().map(|&part| self.convert(part, self.held(id).extension, bits)).collect();
+        }
+        if let Some(&counter) = self.counters.get(&(id, bits)) {
+            return vec![counter; self.tiling.parts as usize];
         }
         let first = self.scalars.value(id);
         if graph[id].spread != Spread::Linear {
@@ -193,7 +199,12 @@ impl Tile<'_> {
             }
         }
         let (turn, last) = (flow.var("turn", flow.number(0)), self.scalars.value(graph.levels[level].last));
+        let counters = self.counters_of(level);
         let back_edge = flow.repeat_unrollable("search", || {
+            for &(key, var, step) in &counters {
+                self.counters.insert(key, flow.get(var));
+                flow.set(var, flow.add(self.counters[&key], step));
+            }
             let now = flow.get(turn);
             self.scalars.known.insert(graph.levels[level].turn, now);
             for (id, _, vars) in &carried {
@@ -203,6 +214,7 @@ impl Tile<'_> {
                 };
                 self.vectors.insert(*id, vars.iter().map(|&var| get(flow.get(var))).collect());
             }
+            self.run_hazardous(level);
             for (id, next, vars) in &carried {
                 self.lanes(*next, self.carried_bits(*id))
                     .into_iter()
@@ -216,11 +228,62 @@ impl Tile<'_> {
                     self.compute(inside);
                 }
             }
+            self.watch_hazards(level);
             flow.set(turn, flow.plus(now, 1));
             flow.compare(IntPredicate::NE, now, last)
         });
         if last.constant_bits().is_none_or(|last| last.saturating_mul(self.tiling.parts.into()) > 8) {
             back_edge.flag_loop("llvm.loop.unroll.disable");
+        }
+    }
+
+    /// A variable and a step for each position that lanes choose in the loop `level`. A sum in a vector costs less than
+    /// a broadcast.
+    fn counters_of(&mut self, level: Level) -> Vec<((Id, u32), Var, Value)> {
+        let (flow, graph, widths, mut all) =
+            (self.flow, self.graph, &self.tiling.widths, Vec::<((Id, u32), _, _)>::new());
+        let selects = self
+            .planned
+            .nest
+            .live
+            .iter()
+            .filter(|&&id| graph[id].level == level && graph[id].spread == Spread::Varying);
+        for (id, bits) in
+            selects.flat_map(|&id| graph.choices(id).into_iter().map(move |own| (own, widths.held(graph, id).bits)))
+        {
+            let (value, ty) = (graph.polynomial(id), graph[id].ty);
+            let is_counter = graph[id].level == level
+                && graph[id].spread == Spread::Uniform
+                && ty.is_int()
+                && is_boxed(graph, &value);
+            let never_wraps = !Range::of_width(ty.bits(), Op::SExt).is_within(widths.range(graph, id));
+            if is_counter && (bits <= ty.bits() || never_wraps) && all.iter().all(|own| own.0 != (id, bits)) {
+                let [first, step] = [value.with(graph.levels[level].turn, 0), graph.step(&value, level)]
+                    .map(|own| flow.splat(flow.resize(self.scalars.evaluate(&own), ty.int(bits)), self.plan.lanes));
+                all.push(((id, bits), flow.var("position", first), step));
+            }
+        }
+        all
+    }
+
+    /// Runs the loops right inside `level` that hold a hazard. They come first, since it may end what lies behind them.
+    pub fn run_hazardous(&mut self, level: Level) {
+        let (graph, hazards) = (self.graph, &self.planned.nest.hazards);
+        for inner in (0..graph.levels.len()).filter(|&inner| graph.levels[inner].parent == Some(level)) {
+            if hazards.iter().any(|&id| graph.around(graph[id].level).any(|own| own == inner)) {
+                self.run(inner);
+            }
+        }
+    }
+
+    /// Gives up if a lane has met one of the hazards of `level` in this turn.
+    pub fn watch_hazards(&mut self, level: Level) {
+        let (flow, graph) = (self.flow, self.graph);
+        let own = self.planned.nest.hazards.iter().filter(|&&id| graph[id].level == level);
+        let masks: Vec<Value> = own.flat_map(|&id| self.whole(id)).collect();
+        if !masks.is_empty() {
+            flow.goto_if(flow.any(balanced(masks, |left, right| flow.or(left, right))), self.give_up)
+                .weigh_branch(1, 999);
         }
     }
 
