@@ -2,7 +2,7 @@
 
 use crate::llvm::{Loop, Opcode, Unit, Value};
 use crate::vector::REWRITTEN;
-use crate::vector::candidate::{may_select, orders};
+use crate::vector::candidate::{may_select, orders, selects_state};
 
 const MOST_INSTRUCTIONS: usize = 600;
 const MOST_LOOPS: usize = 8;
@@ -31,8 +31,7 @@ pub fn search(unit: &Unit, outer: Loop) -> Option<Search> {
     let inner = nested(outer);
     let is_done = |own: &Loop| own.property(REWRITTEN).is_some() || own.property("llvm.loop.isvectorized") == Some(1);
     (inner.len() < MOST_LOOPS && !is_done(&outer) && !inner.iter().any(is_done)).then_some(())?;
-    let selects = |subject: Loop| may_select(subject, &unit.loop_blocks(subject));
-    if inner.into_iter().any(selects) {
+    if inner.into_iter().any(|own| selects_state(own, &unit.loop_blocks(own))) {
         return Some(Search::Rolled);
     }
     // A select of a number that is not compared, or of what such a select has chosen.
@@ -45,5 +44,5 @@ pub fn search(unit: &Unit, outer: Loop) -> Option<Search> {
         value.is(Opcode::LLVMSelect) && value.operands().skip(1).any(|arm| is_position(arm) || is_first(arm))
     };
     let has_chain = instructions(outer).any(follows) && instructions(outer).filter(|&own| orders(own)).nth(1).is_some();
-    (has_chain && !selects(outer)).then_some(Search::Unrolled)
+    (has_chain && !may_select(outer, &unit.loop_blocks(outer))).then_some(Search::Unrolled)
 }

@@ -46,6 +46,8 @@ pub struct Cell {
 pub struct Model {
     /// The node of each instruction.
     pub values: FxHashMap<Value, Id>,
+    /// The block that ends each turn of each loop. Any other back edge is behind a branch that is assumed.
+    pub latches: BTreeMap<Level, Block>,
     /// What keeps each loop going.
     pub repeats: BTreeMap<Level, Fact>,
     /// What keeps the nest from leaving early or skipping an inner loop, in the order of the program.
@@ -120,24 +122,24 @@ impl Reader<'_> {
     /// Reads the current loop, which the lanes of `mask` enter. Returns the block behind it.
     fn read_loop(&mut self, mask: Option<Id>) -> Result<Block, Refusal> {
         let (subject, level) = (self.subject(), self.level);
-        let latch = subject.latch().ok_or(IRREGULAR)?;
-        let Branch::If { condition, yes, no } = latch.branch() else { return Err(IRREGULAR) };
-        let exit = [yes, no].into_iter().find(|&next| !subject.contains(next)).ok_or(IRREGULAR)?;
         let mut phis = Vec::new();
         for phi in subject.header().phis() {
-            let [(first, from), (second, _)] = phi.incoming().collect::<Vec<_>>()[..] else { return Err(IRREGULAR) };
-            let (start, next) = if from == latch { (second, first) } else { (first, second) };
+            let entries: Vec<_> = phi.incoming().filter(|&(_, from)| !subject.contains(from)).collect();
+            let [(start, _)] = entries[..] else { return Err(Refusal::ControlFlow) };
             let start = self.operand(start);
             let own = self.carry_phi(phi, start);
             self.model.values.insert(phi, own);
-            phis.push((phi, own, start, next));
+            phis.push((phi, own, start));
         }
         let cells = self.carry_cells();
-        self.read_body(mask)?;
+        let latch = self.read_body(mask)?;
+        let Branch::If { condition, yes, no } = latch.branch() else { return Err(IRREGULAR) };
+        let exit = [yes, no].into_iter().find(|&next| !subject.contains(next)).ok_or(IRREGULAR)?;
+        self.model.latches.insert(level, latch);
         let repeats = Fact { condition: self.operand(condition), holds: exit == no };
         self.model.repeats.insert(level, repeats);
-        for (phi, own, start, next) in phis {
-            let next = self.operand(next);
+        for (phi, own, start) in phis {
+            let next = self.operand(phi.incoming_from(latch).ok_or(Refusal::ControlFlow)?);
             if level != OUTER && !self.before.counters.contains_key(&phi) {
                 self.graph.define(own, Node::Carried { start, next });
             }
@@ -227,7 +229,8 @@ impl Reader<'_> {
         model.cells.iter_mut().for_each(|(&index, cell)| cell.store = *model.stores.get(index).unwrap_or(&cell.store));
     }
 
-    fn read_body(&mut self, entered: Option<Id>) -> Result<(), Refusal> {
+    /// Reads a turn, and returns its latch.
+    fn read_body(&mut self, entered: Option<Id>) -> Result<Block, Refusal> {
         let (subject, level) = (self.subject(), self.level);
         // The edges into blocks that are still to be read.
         let mut edges: Vec<(Block, Block, Option<Id>)> = Vec::new();
@@ -242,9 +245,9 @@ impl Reader<'_> {
             {
                 self.model.conditional.extend(mask.map(|_| inner));
                 self.level = inner;
-                let (exit, latch) = (self.read_loop(mask)?, self.subject().latch().ok_or(IRREGULAR)?);
+                let exit = self.read_loop(mask)?;
                 self.level = level;
-                edges.push((latch, exit, mask));
+                edges.push((self.model.latches[&inner], exit, mask));
                 continue;
             }
             for instruction in block.instructions().filter(|&own| own != block.terminator()) {
@@ -255,8 +258,8 @@ impl Reader<'_> {
                 };
                 self.model.values.insert(instruction, id);
             }
-            if Some(block) == subject.latch() {
-                return if edges.is_empty() { Ok(()) } else { Err(Refusal::ControlFlow) };
+            if block.successors().any(|next| next == subject.header()) {
+                return if edges.is_empty() { Ok(block) } else { Err(Refusal::ControlFlow) };
             }
             edges.extend(self.leave(block, mask)?.into_iter().map(|(next, mask)| (block, next, mask)));
         }
@@ -432,6 +435,21 @@ impl Reader<'_> {
         let (op, pin) = (if instruction.is_disjoint_or() { Op::Add } else { op }, Pin::of(instruction, self.target));
         Some(match op {
             Op::Select => self.graph.apply(op, ty, &operands),
+            // Whether a row is empty is the same for all rows.
+            Op::Compare(order, outcomes) if order != Order::Float && !outcomes.is_ordering() => {
+                let (left, right) = (operands[0], operands[1]);
+                let polynomial = self.graph.polynomial(left) - self.graph.polynomial(right);
+                if self.graph[left].spread == Spread::Invariant
+                    || !self.graph.is_invariant(&polynomial)
+                    || self.graph[left].ty.is_bool()
+                {
+                    return Some(self.graph.apply(op, ty, &operands));
+                }
+                let number = word.int(self.graph[left].ty.bits());
+                let sides =
+                    [self.graph.formula(Form { polynomial, is_exact: false }, number), self.graph.given(number.zero())];
+                self.graph.apply(op, ty, &sides)
+            }
             // That is how LLVM spells the first step of an unrolled search.
             Op::ZExt if self.graph[operands[0]].ty.is_bool() => {
                 let [one, zero] = [1, 0].map(|number| self.graph.given(ty.constant(number)));

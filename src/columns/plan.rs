@@ -2,7 +2,7 @@
 
 use super::candidate::{self, Search};
 use super::demands::{Demand, bounds, constant_last, is_boxed, sides};
-use super::graph::{Node, OUTER, Spread};
+use super::graph::{Level, Node, OUTER, Spread};
 use super::nest::{self, Nest, Rest};
 use super::overlap::origin;
 use super::polynomial::Id;
@@ -10,6 +10,7 @@ use super::price::Price;
 use super::ways::{Row, Way, Ways};
 use super::widths::Widths;
 use crate::llvm::{Loop, Unit};
+use crate::vector::candidate::selects_state;
 use crate::vector::{Op, Range, Refusal, Target, dispatch};
 use std::fmt;
 
@@ -20,6 +21,8 @@ const REGISTERS: u32 = 12;
 pub const ROW_BYTES: u32 = 16 << 10;
 /// The longest row that is read once and is still faster transposed than scanned.
 pub const LONGEST_ROW: u32 = 96;
+/// The same for one that LLVM vectorizes.
+const LONGEST_REDUCTION: i64 = 48;
 /// The arrays that LLVM surely tests for overlap.
 const FEW_ARRAYS: usize = 8;
 /// The code of a version, and what is reckoned for an instruction, a test and the rest.
@@ -59,7 +62,9 @@ pub fn plan(unit: &Unit, outer: Loop) -> Option<Result<Planned, Refusal>> {
     let search = candidate::search(unit, outer)?;
     let planned = nest::describe(unit, outer, search)?.map(|nest| (Ways::of(&nest), nest));
     let is_long = |row: &Row| !row.is_reused && row.length.constant().is_some_and(|length| length > LONGEST_ROW.into());
-    if planned.as_ref().is_ok_and(|(ways, nest)| ways.rows.iter().any(is_long) || is_left_to_llvm(nest, ways)) {
+    if planned.as_ref().is_ok_and(|(ways, nest)| {
+        ways.rows.iter().any(is_long) || is_left_to_llvm(nest, ways) || is_one_search(nest, ways)
+    }) {
         return None;
     }
     let planned = planned.and_then(|(ways, nest)| {
@@ -74,12 +79,41 @@ pub fn plan(unit: &Unit, outer: Loop) -> Option<Result<Planned, Refusal>> {
     Some(planned).filter(|planned| planned.is_ok() || search == Search::Rolled)
 }
 
+/// Whether the nest only picks among the extremes of rows. A screen skips most of those.
+fn is_one_search(Nest { graph, blocks, rest, model, .. }: &Nest, ways: &Ways) -> bool {
+    let has_one_result = matches!(rest, Rest::Scalar { results, .. } if results.len() == 1);
+    has_one_result
+        && model.stores.is_empty()
+        && !ways.rows.is_empty()
+        && selects_state(graph.levels[OUTER].subject, blocks)
+}
+
 /// Whether LLVM's own vectorizer makes the same of it: a few plain arrays, and no inner loop.
 fn is_left_to_llvm(Nest { graph, live, rest, hazards, .. }: &Nest, ways: &Ways) -> bool {
     let is_plain = |&id: &Id| !matches!(graph[id].node, Node::Same(_) | Node::Load { mask: Some(_), .. });
     let is_contiguous = |way: &Way| matches!(way, Way::Contiguous { .. });
     let is_simple = graph.levels.len() == 1 && hazards.is_empty() && matches!(rest, Rest::Widened(_));
     is_simple && ways.of.len() <= FEW_ARRAYS && ways.of.values().all(is_contiguous) && live.iter().all(is_plain)
+}
+
+/// The inner loops that LLVM's own vectorizer takes: sums, and extremes without a position, along neighbouring elements.
+fn reductions(Nest { graph, live, .. }: &Nest) -> impl Iterator<Item = Level> {
+    let is_reduction = move |&level: &Level| {
+        let own = || live.iter().copied().filter(|&id| graph[id].level == level);
+        let fits = |id: Id| match graph[id].node {
+            Node::Carried { next, .. } => match graph[next].node {
+                Node::Apply(op, _) => matches!(op, Op::Pick(..)) || graph[id].ty.is_int() && op != Op::Select,
+                _ => false,
+            },
+            Node::Load { address, .. } => {
+                let step = graph.step(&graph.polynomial(address), level).constant();
+                step.is_some_and(|step| step.unsigned_abs() <= graph[id].ty.bytes().into())
+            }
+            _ => true,
+        };
+        graph.levels[level].subject.is_innermost() && own().next().is_some() && own().all(fits)
+    };
+    (1..graph.levels.len()).filter(is_reduction)
 }
 
 /// The width of the keys in a lane.
@@ -115,6 +149,11 @@ impl Plan {
         if let Some(total) = total.filter(|&total| total < lanes.into()) {
             return Err(Refusal::TooShort(total as u32));
         }
+        // Along a row of a few vectors, LLVM's code is as fast.
+        let most_turns = i64::from(5 * lanes / 2).min(LONGEST_REDUCTION);
+        if reductions(nest).any(|level| constant_last(graph, level).is_some_and(|last| last >= most_turns as u64)) {
+            return Err(Refusal::NoFaster);
+        }
         let all = small_positions(nest, &Widths::of(graph, live, &[], least));
         let tiling = |parts: u32, small: &[(Id, u32)]| {
             let fits = |&(id, bits): &(Id, u32)| {
@@ -122,7 +161,9 @@ impl Plan {
                 Demand::Within(graph.polynomial(id), low, high)
             };
             let is_short = |row: &Row| Demand::Within(row.length.clone(), 0, longest(ways, row, lanes * parts).into());
-            let demands = small.iter().map(fits).chain(ways.rows.iter().map(is_short)).collect();
+            let is_brief = |level: Level| Demand::Within(graph.levels[level].last.into(), 0, most_turns - 1);
+            let lengths = ways.rows.iter().map(is_short).chain(reductions(nest).map(is_brief));
+            let demands = small.iter().map(fits).chain(lengths).collect();
             Tiling { parts, widths: Widths::of(graph, live, small, least), demands }
         };
         let single = tiling(1, &all);

@@ -1,7 +1,7 @@
 //! How each load fills a vector whose lanes are outer iterations.
 
 use super::demands::{Demand, constant_last, is_boxed};
-use super::graph::{Level, Node, OUTER, Spread};
+use super::graph::{Graph, Level, Node, OUTER, Spread};
 use super::nest::Nest;
 use super::polynomial::{Id, Polynomial};
 use crate::llvm::Type;
@@ -169,7 +169,7 @@ impl Ways {
     }
 }
 
-fn last_turn(graph: &super::graph::Graph, level: Level) -> Polynomial {
+fn last_turn(graph: &Graph, level: Level) -> Polynomial {
     constant_last(graph, level).map_or(graph.levels[level].last.into(), |last| (last as i64).into())
 }
 

@@ -12,7 +12,7 @@ use crate::columns::demands::constant_last;
 use crate::columns::graph::OUTER;
 use crate::columns::nest::Rest;
 use crate::columns::plan::{LONGEST_ROW, Plan, Planned};
-use crate::llvm::{Block, Unit, Value};
+use crate::llvm::{Block, Loop, Unit, Value};
 use crate::vector::dispatch::{self, Version};
 use crate::vector::{Flow, REWRITTEN};
 
@@ -24,7 +24,7 @@ const FEWEST_TURNS: i64 = 14;
 pub fn emit(unit: &Unit, planned: &Planned, preheader: Block, may_be_in_walk: bool) {
     let (nest, graph) = (&planned.nest, &planned.nest.graph);
     let (outer, header) = (graph.levels[OUTER].subject, nest.blocks[0]);
-    let (latch, location) = (outer.latch().expect("the nest has one latch"), outer.location());
+    let (latch, location) = (nest.model.latches[&OUTER], outer.location());
     let exit = latch.successors().find(|&next| next != header).expect("the latch ends the nest");
     let handed_on: Vec<(Value, Value)> = exit.phis().filter_map(|phi| Some((phi, phi.incoming_from(latch)?))).collect();
     // Only the original's last iteration has the values that are used behind the nest.
@@ -85,14 +85,23 @@ pub fn emit(unit: &Unit, planned: &Planned, preheader: Block, may_be_in_walk: bo
     }
     flow.goto(header);
     header.replace_phi_block(preheader, original);
-    latch.terminator().flag_loop(REWRITTEN);
+    mark(outer);
     // A scan of a short column needs a stride of one, and so a single output. Its test would slow the few that get here.
     let level = graph[nest.decision].level;
     let is_square = graph.operands(graph.levels[level].last) == graph.operands(graph.levels[OUTER].last);
-    if planned.ways.rows.is_empty()
+    if level != OUTER
+        && planned.ways.rows.is_empty()
         && (is_square || constant_last(graph, level).is_some_and(|last| last < LONGEST_ROW.into()))
     {
-        graph.levels[level].subject.latch().into_iter().for_each(|latch| latch.terminator().flag_loop(REWRITTEN));
+        mark(graph.levels[level].subject);
     }
     unit.tidy(owned.finish());
+}
+
+/// Keeps this pass away from a loop. Its back edges must agree on that, so several are joined.
+fn mark(subject: Loop) {
+    let header = subject.header();
+    let latches: Vec<Block> = subject.blocks().filter(|block| block.successors().any(|next| next == header)).collect();
+    let latch = if let [only] = latches[..] { only } else { header.join_back_edges(&latches) };
+    latch.terminator().flag_loop(REWRITTEN);
 }

@@ -14,7 +14,7 @@ pub fn iteration(flow: &Flow, nest: &Nest, skipped: &[Level], phis: &[Var], resu
     let block_of: FxHashMap<Block, Block> = blocks.iter().copied().zip(copies.iter().copied()).collect();
     let all = |blocks: &[Block]| blocks.iter().flat_map(|block| block.instructions()).collect::<Vec<_>>();
     let copy_of: FxHashMap<Value, Value> = all(blocks).into_iter().zip(all(&copies)).collect();
-    let latch_of = |level: Level| graph.levels[level].subject.latch().expect("every loop has one latch");
+    let latch_of = |level: Level| model.latches[&level];
     let (latch, end, never) = (latch_of(OUTER), flow.label("iterated"), flow.label("never"));
 
     // The tail's own back edge takes the place of the latch's.
