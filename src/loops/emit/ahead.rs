@@ -1,16 +1,17 @@
 //! Computes the model's expressions ahead of the original body: as scalars where they stand still, else as vectors.
 
-use crate::llvm::{IntPredicate, Opcode, Scev, Type, Value};
+use crate::llvm::{IntPredicate, Scev, Type, Value};
 use crate::loops::graph::{Assumption, Counter, Graph, Id, List, Node, Step};
 use crate::loops::legality::{Selection, Stream};
 use crate::loops::plan::Plan;
-use crate::vector::{Access, Flow, Op, Order, Outcomes, apply, compare, hide, pick, worst};
+use crate::vector::{Access, Flow, Op, Order, Outcomes, apply, apply_unmerged, compare, pick, worst};
 use std::collections::HashMap;
 
 /// The values of symbolic expressions, computed in front of the loop.
 pub type Expanded = HashMap<Scev, Value>;
 
 /// The values of one window. They hold until the next replay.
+#[derive(Clone)]
 pub struct Ahead<'e> {
     /// Where code goes.
     pub flow: &'e Flow<'e>,
@@ -19,7 +20,9 @@ pub struct Ahead<'e> {
     pub plan: &'e Plan,
     /// Whether the first lane holds the last iteration, which spares a loop that counts down its shuffles.
     pub descends: bool,
-    expanded: &'e Expanded,
+    /// A number of terms, and the width of the pieces that rows with so many are known to take.
+    pub row_width: Option<(Id, u32)>,
+    pub(super) expanded: &'e Expanded,
     pub(super) scalars: HashMap<Id, Value>,
     pub(super) splats: HashMap<Id, Value>,
 }
@@ -29,7 +32,7 @@ impl<'e> Ahead<'e> {
     pub fn new(flow: &'e Flow<'e>, selection: &'e Selection, plan: &'e Plan, expanded: &'e Expanded) -> Self {
         let descends = selection.streams.first().is_some_and(|stream| stream.step < 0);
         let (scalars, splats) = Default::default();
-        Self { flow, selection, graph: &selection.graph, plan, descends, expanded, scalars, splats }
+        Self { flow, selection, graph: &selection.graph, plan, descends, row_width: None, expanded, scalars, splats }
     }
 
     /// The same loop, with nothing computed.
@@ -164,21 +167,9 @@ impl<'e> Ahead<'e> {
         flow.compare(IntPredicate::UGE, Value::vector(&numbers), flow.splat(flow.resize(skipped, ty), lanes))
     }
 
-    /// The operation of node `id`. Where the float min keeps NaNs, the back end must not see what a compare's result is
-    /// used for: it turns `a < c | b < c` into `min(a, b) < c`, and a signalling NaN in `a` then hides `b`.
+    /// The operation of node `id`.
     pub(super) fn apply(&self, op: Op, id: Id, operands: &[Value]) -> Value {
-        let Self { flow, plan, .. } = self;
-        let result = apply(flow, op, self.graph.ty(id), operands);
-        let orders_floats = matches!(op, Op::Compare(Order::Float, outcomes) if outcomes.is_ordering());
-        if !(orders_floats && plan.target.family.float_min_keeps_nan) {
-            return result;
-        }
-        let mask = |lane: Type| flow.cast(Opcode::LLVMSExt, result, lane.shaped_like(result.ty()));
-        let hidden = match result.ty().lanes() {
-            Some(lanes) => hide(flow, &plan.target, mask(flow.word.int(plan.target.vector_bits / lanes))),
-            None => flow.launder(mask(flow.word)),
-        };
-        flow.compare(IntPredicate::SLT, hidden, hidden.ty().zero())
+        apply_unmerged(self.flow, &self.plan.target, op, self.graph.ty(id), operands)
     }
 
     /// How a vector of `stream` is loaded.

@@ -2,32 +2,48 @@
 
 use super::ahead::{Ahead, Start};
 use super::records::reorder;
-use crate::llvm::{IntPredicate, Opcode, Value};
+use crate::llvm::{Block, IntPredicate, Opcode, Value};
 use crate::loops::graph::Id;
 use crate::loops::model::Reference;
+use crate::vector::Flow;
 
-/// Whether `lane` is set in `mask`, as a scalar.
-pub fn is_set(ahead: &Ahead, mask: Value, lane: u32) -> Value {
-    let (flow, bits) = (ahead.flow, ahead.flow.launder(ahead.flow.resize(ahead.flow.lane_bits(mask), ahead.flow.word)));
-    flow.compare(IntPredicate::NE, flow.and(bits, flow.number(1 << lane)), flow.number(0))
+/// The lanes in which the original makes a load.
+#[derive(Clone, Copy)]
+pub struct Active {
+    /// One bit for each.
+    pub bits: Value,
 }
 
-/// `yes` or `no`, with no branch.
-pub fn choose(ahead: &Ahead, condition: Value, yes: Value, no: Value) -> Value {
-    let chosen = ahead.flow.select(condition, yes, no);
-    chosen.mark("unpredictable");
-    chosen
+impl Active {
+    /// Those of `mask`. Jumps to `none` if there are none.
+    pub fn of(flow: &Flow, mask: Value, none: Block) -> Self {
+        // LLVM would take each lane out of the vector.
+        let bits = flow.launder(flow.resize(flow.lane_bits(mask), flow.word));
+        flow.goto_if(flow.compare(IntPredicate::EQ, bits, flow.number(0)), none);
+        Self { bits }
+    }
+
+    /// `own` if `lane` is one of them, and else `spare`, with no branch.
+    pub fn or_spare(self, flow: &Flow, lane: u32, own: Value, spare: Value) -> Value {
+        let is_active = flow.compare(IntPredicate::NE, flow.and(self.bits, flow.number(1 << lane)), flow.number(0));
+        let chosen = flow.select(is_active, own, spare);
+        chosen.mark("unpredictable");
+        chosen
+    }
 }
 
-/// What `read` loads in the iterations from `at` on. Lanes that are not `active` load a constant instead.
-pub fn elements(ahead: &Ahead, read: &Reference, at: Value, active: Option<Value>) -> Value {
+/// What `read` loads in the iterations from `at` on. Lanes that are not in `mask` get zero.
+pub fn elements(ahead: &Ahead, read: &Reference, at: Value, mask: Option<Value>) -> Value {
     let (flow, ty) = (ahead.flow, ahead.graph.ty(read.value));
-    let spare = active.map(|mask| (mask, flow.block().constant_table(&[ty.zero()])));
-    flow.freeze((0..ahead.plan.lanes).fold(ty.vector(ahead.plan.lanes).poison(), |vector, lane| {
+    let (all, done) = (flow.var("gathered", ty.vector(ahead.plan.lanes).zero()), flow.label("gathered"));
+    let active = mask.map(|mask| (Active::of(flow, mask, done), flow.block().constant_table(&[ty.zero()])));
+    for lane in 0..ahead.plan.lanes {
         let own = ahead.in_iteration(read.address, flow.plus(at, ahead.iteration_in(lane)));
-        let address = spare.map_or(own, |(mask, spare)| choose(ahead, is_set(ahead, mask, lane), own, spare));
-        flow.insert(vector, lane, flow.load(ty, address, read.alignment().min(ty.bytes())))
-    }))
+        let address = active.map_or(own, |(active, spare)| active.or_spare(flow, lane, own, spare));
+        flow.set(all, flow.insert(flow.get(all), lane, flow.load(ty, address, read.alignment().min(ty.bytes()))));
+    }
+    flow.place(done);
+    flow.freeze(flow.get(all))
 }
 
 /// The address of the byte that holds the bit of `counter` in iteration `at`, and the bit's place in it.

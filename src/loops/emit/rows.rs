@@ -8,11 +8,10 @@
 //! ```
 
 use super::ahead::Ahead;
-use super::gather::{choose, is_set};
+use super::gather::Active;
 use crate::llvm::{Opcode, Type, Value};
-use crate::loops::graph::{Id, Piece, Row, Source};
+use crate::loops::graph::{Affine, Id, Piece, Row, Source, Step};
 use crate::vector::{Extreme, Op, Order, Tie, Var, apply, balanced, pick, rounding, set_bit, worst};
-use std::iter;
 
 /// The totals of one vector of rows.
 #[derive(Clone, Copy)]
@@ -33,65 +32,104 @@ struct Rows<'r> {
     ahead: &'r Ahead<'r>,
     row: &'r Row,
     operands: &'r [Id],
-    /// For each operand that is an address, its value in each lane.
-    starts: Vec<Vec<Value>>,
+    /// For each operand that is an address, where the rows start.
+    starts: Vec<Option<Starts>>,
     /// The type of a vector of sums.
     ty: Type,
     has_magnitude: bool,
 }
 
-/// The totals of the rows of the iterations from `at` on. Only the rows of `active` lanes are read.
-pub fn totals(ahead: &Ahead, row: &Row, operands: &[Id], at: Value, active: Option<Value>) -> Totals {
+/// Where the rows of one vector start.
+#[derive(Clone)]
+enum Starts {
+    /// Each lane's.
+    Each(Vec<Value>),
+    /// The first lane's, and the bytes from one to the next, which are no constant.
+    Spaced { first: Value, step: Value },
+}
+
+impl Starts {
+    /// Those of the address `id`. A lane that is not `active` takes that of one that is.
+    fn of(ahead: &Ahead, id: Id, at: Value, active: Option<Active>) -> Self {
+        let (flow, lanes) = (ahead.flow, ahead.plan.lanes);
+        let counter = ahead.graph.as_affine(id).filter(|_| !ahead.descends);
+        if let (Some(Affine { step: Step::Runtime(_), .. }), None) = (counter, active) {
+            return Self::Spaced { first: ahead.counter(id, at), step: ahead.start_and_step(id).1 };
+        }
+        let spare = active.map(|active| {
+            let lane = set_bit(flow, active.bits, Tie::First);
+            (active, if ahead.descends { flow.sub(flow.plus(at, lanes - 1), lane) } else { flow.add(at, lane) })
+        });
+        let start = |lane: u32| {
+            let own = flow.plus(at, ahead.iteration_in(lane));
+            ahead.in_iteration(id, spare.map_or(own, |(active, spare)| active.or_spare(flow, lane, own, spare)))
+        };
+        Self::Each((0..lanes).map(start).collect())
+    }
+
+    /// The address in each lane, `offset` bytes on.
+    fn at(&self, Ahead { flow, plan, .. }: &Ahead, offset: Value) -> Vec<Value> {
+        match *self {
+            Self::Each(ref starts) => starts.iter().map(|&start| flow.offset(start, offset)).collect(),
+            // One register for each four lanes, and two for the steps. LLVM would take one for each lane.
+            Self::Spaced { first, step } => {
+                let times = |factor: u32| flow.mul(step, flow.number(factor.into()));
+                let steps = [flow.number(0), step, times(2), flow.launder(times(3))];
+                let base = |lane: u32| flow.launder(flow.offset(flow.offset(first, offset), times(lane)));
+                let bases = (0..plan.lanes).step_by(steps.len()).map(base);
+                bases.flat_map(|base| steps.map(|step| flow.offset(base, step))).take(plan.lanes as usize).collect()
+            }
+        }
+    }
+}
+
+/// Emits `body` for each width of a piece that rows of `count` terms may take.
+fn for_each_width(Ahead { flow, plan, scalars, row_width, .. }: &Ahead, count: Id, body: impl Fn(u32)) {
+    let known = scalars[&count].constant_bits().map(|known| plan.lanes.min(1 << known.ilog2()));
+    if let Some(width) = known.or(row_width.filter(|own| own.0 == count).map(|own| own.1)) {
+        return body(width);
+    }
+    let done = flow.label("widths");
+    for width in (2..=plan.lanes.ilog2()).rev().map(|log| 1 << log) {
+        flow.when(flow.below(flow.number((width - 1).into()), scalars[&count]), || {
+            body(width);
+            flow.goto(done);
+        });
+    }
+    body(2);
+    flow.place(done);
+}
+
+/// Emits `sweep`, a loop over vectors, so that it need not look at the length of the rows each time.
+pub fn unswitched(ahead: &Ahead, sweep: impl Fn(&Ahead)) {
+    match ahead.selection.rows().next() {
+        Some((_, count)) => {
+            for_each_width(ahead, count, |width| sweep(&Ahead { row_width: Some((count, width)), ..ahead.clone() }))
+        }
+        None => sweep(ahead),
+    }
+}
+
+/// The totals of the rows of the iterations from `at` on. Only the rows of the lanes in `mask` are read.
+pub fn totals(ahead: &Ahead, row: &Row, operands: &[Id], at: Value, mask: Option<Value>) -> Totals {
     let (flow, lanes, term) = (ahead.flow, ahead.plan.lanes, row.pieces[row.term()].ty);
     let (ty, has_magnitude) = (term.vector(lanes), term.is_float() && !row.is_own_magnitude());
     let (estimate, magnitude, done) =
         (flow.var("estimate", ty.zero()), flow.var("magnitude", ty.zero()), flow.label("summed"));
-    active.into_iter().for_each(|mask| flow.goto_unless(flow.any(mask), done));
-    let mut starts = vec![Vec::new(); operands.len()];
+    let (active, mut starts) = (mask.map(|mask| Active::of(flow, mask, done)), vec![None; operands.len()]);
     for piece in &row.pieces {
         if let Source::Elements { address, .. } = piece.source {
-            starts[address] = in_lanes(ahead, operands[address], at, active);
+            starts[address] = Some(Starts::of(ahead, operands[address], at, active));
         }
     }
-    let (rows, count) =
-        (Rows { ahead, row, operands, starts, ty, has_magnitude }, ahead.scalars[&operands[Row::COUNT]]);
-    let mut widths: Vec<u32> = (1..=lanes.ilog2()).rev().map(|log| 1 << log).collect();
-    if let Some(known) = count.constant_bits() {
-        widths = vec![lanes.min(1 << known.ilog2())];
-    }
-    for width in widths {
-        let fills =
-            if width == 2 { flow.word.int(1).constant(1) } else { flow.below(flow.number((width - 1).into()), count) };
-        flow.when(fills, || {
-            let totals = rows.sum(width, count);
-            flow.set(estimate, totals.estimate);
-            totals.magnitude.into_iter().for_each(|total| flow.set(magnitude, total));
-            flow.goto(done);
-        });
-    }
+    let (rows, count) = (Rows { ahead, row, operands, starts, ty, has_magnitude }, operands[Row::COUNT]);
+    for_each_width(ahead, count, |width| {
+        let totals = rows.sum(width, ahead.scalars[&count]);
+        flow.set(estimate, totals.estimate);
+        totals.magnitude.into_iter().for_each(|total| flow.set(magnitude, total));
+    });
     flow.place(done);
     Totals { estimate: flow.get(estimate), magnitude: has_magnitude.then(|| flow.get(magnitude)) }
-}
-
-/// The address `id` in each lane. One that is not `active` takes that of one that is.
-fn in_lanes(ahead: &Ahead, id: Id, at: Value, active: Option<Value>) -> Vec<Value> {
-    let (flow, lanes) = (ahead.flow, ahead.plan.lanes);
-    let iterations = (0..lanes).map(|lane| flow.plus(at, ahead.iteration_in(lane)));
-    let some_active = |mask: Value| {
-        let lane = set_bit(flow, flow.resize(flow.lane_bits(mask), flow.word), Tie::First);
-        if ahead.descends { flow.sub(flow.plus(at, lanes - 1), lane) } else { flow.add(at, lane) }
-    };
-    let spare = active.map(|mask| (mask, some_active(mask)));
-    let or_spare = |(own, lane): (Value, u32), of_iteration: &dyn Fn(Value) -> Value| {
-        spare.map_or(own, |(mask, spare)| choose(ahead, is_set(ahead, mask, lane), own, of_iteration(spare)))
-    };
-    if ahead.descends || !ahead.graph.is_affine(id) {
-        return iterations.zip(0..).map(|own| ahead.in_iteration(id, or_spare(own, &|spare| spare))).collect();
-    }
-    // LLVM would multiply for each.
-    let next = |&start: &Value| Some(flow.offset(start, ahead.start_and_step(id).1));
-    let starts = iter::successors(Some(ahead.counter(id, at)), next).zip(0..lanes);
-    starts.map(|own| or_spare(own, &|spare| ahead.counter(id, spare))).collect()
 }
 
 impl Rows<'_> {
@@ -128,7 +166,9 @@ impl Rows<'_> {
         let sums: Vec<Var> = (0..width).map(|_| flow.var("total", nothing)).collect();
         let sizes = flow.var("sizes", zero);
         let add_piece = |from: Value, counted: Option<Value>| {
-            let terms: Vec<Vec<Factor>> = (0..width).map(|vector| self.factors(width, vector, from)).collect();
+            let addresses = self.addresses(from);
+            let terms: Vec<Vec<Factor>> =
+                (0..width).map(|vector| self.factors(width, vector, from, &addresses)).collect();
             sums.iter().zip(&terms).for_each(|(&sum, factors)| self.accumulate(sum, factors, counted));
             if self.has_magnitude {
                 flow.set(sizes, self.add(flow.get(sizes), self.magnitudes(&terms)));
@@ -178,8 +218,18 @@ impl Rows<'_> {
         flow.set(total, sum);
     }
 
+    /// For each piece that is loaded, the address of element `from` in each lane.
+    fn addresses(&self, from: Value) -> Vec<Vec<Value>> {
+        let flow = self.ahead.flow;
+        let of_piece = |piece: &Piece| {
+            let Source::Elements { address, .. } = piece.source else { return None };
+            Some(self.starts[address].as_ref()?.at(self.ahead, flow.mul(from, flow.number(piece.ty.bytes().into()))))
+        };
+        self.row.pieces.iter().map(|piece| of_piece(piece).unwrap_or_default()).collect()
+    }
+
     /// The terms from `from` on, or their two factors, of the rows `vector`, `vector + width` and so on.
-    fn factors(&self, width: u32, vector: u32, from: Value) -> Vec<Factor> {
+    fn factors(&self, width: u32, vector: u32, from: Value, addresses: &[Vec<Value>]) -> Vec<Factor> {
         let (Ahead { flow, plan, scalars, graph, .. }, mut values) = (self.ahead, Vec::<Value>::new());
         let repeated = |piece: Value| flow.permute(piece, (0..plan.lanes).map(|lane| lane % width));
         let mut are_shared: Vec<bool> = Vec::new();
@@ -200,14 +250,13 @@ impl Rows<'_> {
                         }),
                     )
                 }
-                Source::Elements { address, alignment } => {
-                    let offset = flow.mul(from, flow.number(ty.bytes().into()));
-                    let load = |&start: &Value| flow.load(ty.vector(width), flow.offset(start, offset), alignment);
-                    let starts = self.starts[address].iter().skip(vector as usize).step_by(width as usize);
+                Source::Elements { alignment, .. } => {
+                    let (all, load) =
+                        (&addresses[values.len()], |&address: &Value| flow.load(ty.vector(width), address, alignment));
                     flow.freeze(if are_shared[values.len()] {
-                        repeated(load(&self.starts[address][0]))
+                        repeated(load(&all[0]))
                     } else {
-                        flow.concatenate(starts.map(load).collect())
+                        flow.concatenate(all.iter().skip(vector as usize).step_by(width as usize).map(load).collect())
                     })
                 }
                 Source::Apply(op, ref operands) => {

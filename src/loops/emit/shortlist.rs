@@ -6,14 +6,15 @@
 //!     replay, in order, the rows that may be as good as that
 //! ```
 //!
-//! Exact keys need one replay a chunk. A whole vector of rows that all may tie with the best ends the run.
+//! Exact keys need one replay a chunk. A chunk that starts with a vector of rows that may all tie ends the run.
 
 use super::ahead::Ahead;
 use super::records::reorder;
 use super::replay::Replay;
+use super::rows;
 use super::sweep::Run;
 use crate::llvm::{IntPredicate, Type, Value};
-use crate::loops::legality::{Rule, Shortlist};
+use crate::loops::legality::{Rule, Shortlist, Widening};
 use crate::vector::{Hits, Order, Outcomes, Tie, Var, best_lane, bits, compare, pick, set_bit, worst};
 
 /// The rows in a chunk. Their notes take one or two KiB of the stack.
@@ -65,36 +66,42 @@ impl Chunks<'_> {
         flow.offset(self.notes, flow.mul(index, flow.number(bytes.into())))
     }
 
+    /// What a note must reach for its row to have a chance against `bar`.
+    fn cut(&self, bar: Value) -> Value {
+        let widen = |own: Widening| self.ahead.at(self.ahead.flow.number(0)).with(own.from, bar).get(own.to);
+        self.shortlist.widening.map_or(bar, widen)
+    }
+
     /// The lanes in which `key` is as good as `other`.
     fn reaches(&self, key: Value, other: Value) -> Value {
         compare(self.ahead.flow, self.rule.order, self.rule.extreme.better() | Outcomes::EQUAL, key, other)
     }
 
-    /// Notes the rows of `chunk`, and returns how far it got. If that is not all, it is also the `end` of the run.
+    /// Notes the rows of `chunk`, and returns how far it got: to its end, or nowhere, which is then the `end` of the run.
     fn note(&self, chunk: Run, end: Var) -> Value {
-        let (ahead, Rule { order, extreme, .. }) = (self.ahead, self.rule);
-        let (flow, lanes) = (ahead.flow, ahead.plan.lanes);
+        let (flow, lanes, Rule { order, extreme, .. }) = (self.ahead.flow, self.ahead.plan.lanes, self.rule);
         let (next, done) = (flow.var("next", chunk.from), flow.label("noted"));
-        flow.repeat("rows", || {
+        let note_vector = |ahead: &Ahead| {
             let (at, bar) = (flow.min(flow.get(next), flow.minus(chunk.to, lanes)), flow.get(self.bar));
             let mut vector = ahead.at(at);
             let [at_best, at_worst] = [self.shortlist.at_best, self.shortlist.at_worst].map(|id| vector.get(id));
             if order == Order::Float {
-                let may_tie = flow.and(self.reaches(at_best, bar), self.reaches(bar, at_worst));
-                let (bits, tied) = (flow.lane_bits(may_tie), flow.label("tied"));
-                flow.goto_if(flow.compare(IntPredicate::EQ, bits, bits.ty().constant(u64::MAX)), tied)
-                    .weigh_branch(1, 999);
-                let untied = flow.block();
-                flow.move_to_end(tied);
-                flow.set(end, flow.get(next));
-                flow.jump(done);
-                flow.move_to_end(untied);
+                let (is_first, later) =
+                    (flow.compare(IntPredicate::EQ, flow.get(next), chunk.from), flow.label("later"));
+                flow.goto_if(flow.not(is_first), later).weigh_branch(99, 1);
+                let neighbours =
+                    flow.permute(pick(flow, order, extreme, bar, at_worst), (0..lanes).map(|lane| lane ^ 1));
+                flow.goto_if(flow.any(flow.not(self.reaches(at_best, self.cut(neighbours)))), later);
+                flow.set(end, chunk.from);
+                flow.goto(done);
+                flow.place(later);
             }
             flow.store(reorder(ahead, at_best, 1), self.address(flow.sub(at, chunk.from)), 1);
             flow.set(self.bar, pick(flow, order, extreme, bar, at_worst));
             flow.set(next, flow.plus(flow.get(next), lanes));
             flow.below(flow.get(next), chunk.to)
-        });
+        };
+        rows::unswitched(self.ahead, |ahead| flow.repeat("rows", || note_vector(ahead)));
         flow.place(done);
         flow.min(flow.get(next), chunk.to)
     }
@@ -106,11 +113,12 @@ impl Chunks<'_> {
         let (count, done) = (flow.sub(noted.to, noted.from), flow.label("replayed"));
         let at = flow
             .var("at", if tie == Tie::First { flow.number(0) } else { flow.round_down(flow.minus(count, 1), size) });
+        let cut = self.cut(flow.get(self.bar));
         flow.repeat("listed", || {
             let hits = (0..GROUP).map(|vector| vector * plan.lanes).map(|first| {
                 let address = self.address(flow.plus(flow.get(at), first));
                 let notes = flow.freeze(flow.load(key_vector(self.ahead, self.shortlist), address, 1));
-                Hits { mask: self.reaches(notes, flow.get(self.bar)), first }
+                Hits { mask: self.reaches(notes, cut), first }
             });
             let hits = bits(flow, hits, plan.packed_lanes(), flow.word, |part| part);
             let unnoted = flow.shl(flow.number(-1), flow.min(flow.sub(count, flow.get(at)), flow.number(size.into())));

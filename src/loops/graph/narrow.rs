@@ -1,6 +1,7 @@
-//! Keys that are computed in wide integers but fit narrow ones, as the difference of two bytes does.
+//! The values that a key can have: the difference of two bytes fits a narrow integer, and a square has no sign.
 
-use super::node::Id;
+use super::node::{Id, Node};
+use super::row::Total;
 use super::store::Graph;
 use crate::vector::{Op, Order, Range};
 
@@ -22,6 +23,29 @@ impl Graph<'_> {
         };
         let any = Range::of_width(bits, Op::SExt);
         range.filter(|range| range.is_within(any)).unwrap_or(any)
+    }
+
+    /// Whether a float is never below zero, as far as `depth` operations show.
+    pub fn is_natural(&self, id: Id, depth: u32) -> bool {
+        let all = |operands: &[Id]| depth > 0 && operands.iter().all(|&operand| self.is_natural(operand, depth - 1));
+        match self.node(id) {
+            &Node::Row(index, Total::Rounded(addends), ref operands) => {
+                self.rows[index].is_own_magnitude() && all(&operands[operands.len() - addends..])
+            }
+            Node::Apply(Op::Intrinsic("llvm.fabs", _), _) => true,
+            Node::Apply(Op::FMul, factors) => factors[0] == factors[1],
+            Node::Apply(Op::Intrinsic("llvm.fma" | "llvm.fmuladd", _), parts) => {
+                parts[0] == parts[1] && all(&parts[2..])
+            }
+            Node::Apply(Op::FAdd | Op::FPExt, operands) => all(operands),
+            Node::Apply(Op::Select, operands) => all(&operands[1..]),
+            _ => self.is_zero(id),
+        }
+    }
+
+    /// Whether a float is a constant zero of either sign.
+    pub fn is_zero(&self, id: Id) -> bool {
+        self.as_constant(id).is_some_and(|bits| bits & !(1 << (self.ty(id).bits() - 1)) == 0)
     }
 
     /// The same key as an extension of the narrowest integer that holds it and all that it loads.

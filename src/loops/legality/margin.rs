@@ -33,6 +33,17 @@ pub struct Shortlist {
     pub at_best: Id,
     /// What it surely reaches.
     pub at_worst: Id,
+    /// For the least of sums that have no sign, both are the estimate, and the margin is added to the least alone.
+    pub widening: Option<Widening>,
+}
+
+/// What a row's estimate must be above to lose against another.
+#[derive(Clone, Copy)]
+pub struct Widening {
+    /// The other's estimate.
+    pub from: Id,
+    /// That plus twice its margin.
+    pub to: Id,
 }
 
 /// Those of the key of a recurrence.
@@ -40,9 +51,14 @@ pub fn shortlist(graph: &mut Graph, &Recurrence { rule, guard, hazard, .. }: &Re
     (hazard == Graph::FALSE && !graph.is_rounded_row(guard)).then_some(())?;
     if rule.order != Order::Float {
         let is_exact = guard == Graph::TRUE && !graph.is_rounded_row(rule.key);
-        return is_exact.then_some(Shortlist { at_best: rule.key, at_worst: rule.key });
+        return is_exact.then_some(Shortlist { at_best: rule.key, at_worst: rule.key, widening: None });
     }
     let (ty, mut bounds) = (graph.ty(rule.key), Bounds::new(graph));
+    if let Some(widening) = bounds.widening(rule.key).filter(|_| rule.extreme == Extreme::Min) {
+        let nan = bounds.number(ty, f64::NAN);
+        let estimate = graph.select(guard, widening.from, nan);
+        return Some(Shortlist { at_best: estimate, at_worst: estimate, widening: Some(widening) });
+    }
     let Interval { low, high } = bounds.interval(rule.key)?;
     let (at_best, at_worst, end) =
         if rule.extreme == Extreme::Min { (low, high, f64::INFINITY) } else { (high, low, f64::NEG_INFINITY) };
@@ -53,7 +69,7 @@ pub fn shortlist(graph: &mut Graph, &Recurrence { rule, guard, hazard, .. }: &Re
             let active = graph.select(unsure, if_unsure, own);
             graph.select(guard, active, if_not)
         });
-    Some(Shortlist { at_best, at_worst })
+    Some(Shortlist { at_best, at_worst, widening: None })
 }
 
 /// A condition that holds wherever `condition` does, and in which no sum is rounded as the original's.
@@ -150,7 +166,7 @@ impl<'g, 'a> Bounds<'g, 'a> {
         self.intervals[&float]
     }
 
-    /// The estimate, less and plus `4 (n + 2) (u m + 2 tiny)` for `n` terms whose magnitudes add up to `m`.
+    /// The estimate, less and plus its margin.
     fn of_sum(&mut self, index: usize, operands: &[Id], addends: usize) -> Option<Interval> {
         let (operands, addends) = operands.split_at(operands.len() - addends);
         if operands.iter().chain(addends).any(|&operand| self.graph.is_rounded_row(operand)) {
@@ -161,8 +177,8 @@ impl<'g, 'a> Bounds<'g, 'a> {
         let (pick, total) = (row.pick, if row.is_own_magnitude() { Total::Estimate } else { Total::Magnitude });
         let [mut estimate, mut magnitude] =
             [Total::Estimate, total].map(|total| self.graph.row(index, total, operands.to_vec()));
-        let more = addends.len() + 2;
-        addends.retain(|&addend| pick.is_some() || self.graph.as_constant(addend).is_none_or(|bits| bits << 1 != 0));
+        let more = addends.len();
+        addends.retain(|&addend| pick.is_some() || !self.graph.is_zero(addend));
         for addend in addends {
             if let Some((order, extreme)) = pick {
                 let (wins, is_nan) =
@@ -175,24 +191,42 @@ impl<'g, 'a> Bounds<'g, 'a> {
                     (self.apply(Op::FAdd, &[estimate, addend]), self.apply(Op::FAdd, &[magnitude, size]));
             }
         }
-        let ty = self.graph.ty(estimate);
-        let (unit, tiny, most) = match ty.bits() {
-            32 => (f64::from(f32::EPSILON) / 2.0, f32::MIN_POSITIVE.into(), f32::MAX.into()),
-            _ => (f64::EPSILON / 2.0, f64::MIN_POSITIVE, f64::MAX),
-        };
         // No partial sum of the original overflows then.
+        let most = if self.graph.ty(estimate).bits() == 32 { f32::MAX.into() } else { f64::MAX };
         self.require(magnitude, Outcomes::LESS, most / 4.0);
-        let (count, more) = (self.graph.apply(Op::SIToFP, ty, &[operands[Row::COUNT]]), self.number(ty, more as f64));
+        let margin = self.margin(magnitude, operands[Row::COUNT], more);
+        Some(Interval {
+            low: self.apply(Op::FSub, &[estimate, margin]),
+            high: self.apply(Op::FAdd, &[estimate, margin]),
+        })
+    }
+
+    /// `4 (n + 2) (u m + 2 tiny)`, for `count` terms and some `more`, whose magnitudes add up to `m`.
+    fn margin(&mut self, magnitude: Id, count: Id, more: usize) -> Id {
+        let ty = self.graph.ty(magnitude);
+        let (unit, tiny) = match ty.bits() {
+            32 => (f64::from(f32::EPSILON) / 2.0, f32::MIN_POSITIVE.into()),
+            _ => (f64::EPSILON / 2.0, f64::MIN_POSITIVE),
+        };
+        let (count, more) = (self.graph.apply(Op::SIToFP, ty, &[count]), self.number(ty, (more + 2) as f64));
         let count = self.apply(Op::FAdd, &[count, more]);
         let [relative, absolute] = [4.0 * unit, 8.0 * tiny].map(|each| {
             let each = self.number(ty, each);
             self.apply(Op::FMul, &[count, each])
         });
-        let margin = self.apply(Op::Intrinsic("llvm.fmuladd", None), &[magnitude, relative, absolute]);
-        Some(Interval {
-            low: self.apply(Op::FSub, &[estimate, margin]),
-            high: self.apply(Op::FAdd, &[estimate, margin]),
-        })
+        self.apply(Op::Intrinsic("llvm.fmuladd", None), &[magnitude, relative, absolute])
+    }
+
+    /// That of `key`, if it is a sum from zero of terms that have no sign.
+    fn widening(&mut self, key: Id) -> Option<Widening> {
+        let Node::Row(index, Total::Rounded(addends), mut operands) = self.graph.node(key).clone() else { return None };
+        let are_zero =
+            operands.split_off(operands.len() - addends).into_iter().all(|addend| self.graph.is_zero(addend));
+        (are_zero && self.graph.rows[index].is_own_magnitude()).then_some(())?;
+        let (count, from) = (operands[Row::COUNT], self.graph.row(index, Total::Estimate, operands));
+        let margin = self.margin(from, count, addends);
+        let twice = self.apply(Op::FAdd, &[margin, margin]);
+        Some(Widening { from, to: self.apply(Op::FAdd, &[from, twice]) })
     }
 
     fn of_operation(&mut self, op: Op, ty: Type, operands: &[Id]) -> Option<Interval> {

@@ -13,7 +13,7 @@ mod selection;
 mod strategy;
 mod walks;
 
-pub use margin::Shortlist;
+pub use margin::{Shortlist, Widening};
 pub use needs::Stream;
 pub use prove::prove;
 pub use recurrence::{Bare, Recurrence, Rule};

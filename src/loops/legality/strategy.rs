@@ -19,7 +19,8 @@ impl Strategy {
     pub fn tested(&self) -> Vec<Id> {
         match self {
             Self::Scan(Scan { recurrences, shortlist: Some(shortlist), .. }) => {
-                vec![shortlist.at_best, shortlist.at_worst, recurrences[0].rule.best]
+                let ends = [shortlist.at_best, shortlist.at_worst, recurrences[0].rule.best];
+                ends.into_iter().chain(shortlist.widening.map(|widening| widening.to)).collect()
             }
             Self::Scan(scan) => scan
                 .recurrences

@@ -102,7 +102,9 @@ fn reached(graph: &mut Graph, model: &Model, target: &Target, walk: &Walk) -> Re
     let is_first_read = walk.surely == Graph::TRUE && !target.family.may_tag_memory;
     let near =
         if is_first_read { graph.compare(Order::Unsigned, Outcomes::LESS, differences, page) } else { Graph::FALSE };
-    Ok(Assumption::Reached { load, last, near })
+    // A query is short and so mostly near, and a witness would slow its inner loop.
+    let is_enough = is_first_read && !graph.has_work;
+    Ok(if is_enough { model.assumption_of(graph, near.is(true)) } else { Assumption::Reached { load, last, near } })
 }
 
 /// Whether no store of the model can touch what is walked. A walk has no span to test.

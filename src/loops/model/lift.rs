@@ -392,7 +392,9 @@ impl Lifter<'_, '_> {
         }
         let (argument, zero) = (self.operand(call.operand(0)), self.graph.constant(call.ty(), 0));
         let negative = self.graph.compare(Order::Float, Outcomes::LESS, argument, zero);
-        self.model.effects.push(self.graph.and(self.here, negative));
+        if !self.graph.is_natural(argument, 8) {
+            self.model.effects.push(self.graph.and(self.here, negative));
+        }
         let root = self.graph.apply(Op::Intrinsic("llvm.sqrt", None), call.ty(), &[argument]);
         self.graph.loosely_rounded.extend(call.fast_math().approximates.then_some(root));
         Some(root)

@@ -13,8 +13,12 @@ pub const MOST_PIECES: usize = 24;
 
 impl Graph<'_> {
     /// The sum of `addends` and of a row's terms, as the original rounds it.
-    pub fn row_sum(&mut self, row: Row, operands: Vec<Id>, addends: &[Id]) -> Id {
+    pub fn row_sum(&mut self, mut row: Row, operands: Vec<Id>, addends: &[Id]) -> Id {
         let ty = row.pieces[row.term()].ty;
+        // Integers are cut down once, and not term by term.
+        let is_cut = row.pick.is_none()
+            && row.pieces[row.term()].source == Source::Apply(Op::Trunc, vec![row.term().wrapping_sub(1)]);
+        row.pieces.truncate(row.pieces.len() - usize::from(is_cut));
         let index = self.rows.iter().position(|known| *known == row).unwrap_or(self.rows.len());
         self.rows.extend((index == self.rows.len()).then_some(row));
         let join = self.rows[index].pick.map_or(Op::Add, |(order, extreme)| Op::Pick(order, extreme));
@@ -22,6 +26,7 @@ impl Graph<'_> {
             return self.row(index, Total::Rounded(addends.len()), [&operands[..], addends].concat());
         }
         let terms = self.row(index, Total::Estimate, operands);
+        let terms = if is_cut { self.apply(Op::Trunc, ty, &[terms]) } else { terms };
         addends.iter().fold(terms, |sum, &addend| self.apply(join, ty, &[sum, addend]))
     }
 }

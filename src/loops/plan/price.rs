@@ -11,8 +11,11 @@ const REDUCTION_LATENCY: u32 = 48;
 /// A screen's warm-up and first fallbacks: the iterations that it cannot skip, and what the fallbacks cost.
 const SCREEN_START: u32 = 64;
 const SCREEN_SETUP: u32 = 250;
-/// The fewest rows that gain, however short they are.
+/// The fewest rows that gain in a screen and in a scan, however short they are.
 const ROWS_PAY: u32 = 40;
+const SHORTLIST_PAYS: u32 = 14;
+/// Below this, a list of the ten best takes in keys too often for skipping to gain.
+const WORK_PAYS: u32 = 512;
 /// From here on blocks are estimated, which gains even where a min costs more than scalar code does.
 const LATEST_START: u32 = 512;
 /// With more bytes in an iteration, a pair is no faster.
@@ -23,8 +26,11 @@ const BLOCK_INSTRUCTIONS: u32 = 48;
 /// The fewest iterations on which vectors beat the original loop. The less they save on each, the later they have
 /// earned what it costs to set up, reduce and replay.
 pub fn break_even(shape: Shape, target: Target, lanes: u32) -> u32 {
-    if shape.has_rows {
-        return ROWS_PAY;
+    match (shape.has_rows, shape.has_work, shape.has_gathers) {
+        (true, ..) => return if shape.is_scan() { SHORTLIST_PAYS } else { ROWS_PAY },
+        (_, true, _) => return WORK_PAYS,
+        (.., true) => return LATEST_START,
+        _ => {}
     }
     let Shape { recurrences, vector_cost: keys, unroll, .. } = shape;
     let (bits, commits) = (shape.widest_bits.next_power_of_two(), u32::from(shape.commits));
@@ -69,7 +75,7 @@ pub fn pairs_pay_from(shape: Shape) -> u32 {
 /// The most lanes in a pair of vectors that is a whole run, or 0.
 pub fn widest_pair(shape: Shape, target: Target, lanes: u32) -> u32 {
     let has_min = shape.is_float || target.has_min(shape.widest_bits.next_power_of_two());
-    let starts_at_once = shape.is_counted && !shape.needs_first_turn && shape.unroll == 1;
+    let starts_at_once = !shape.has_gathers && shape.is_counted && !shape.needs_first_turn && shape.unroll == 1;
     let has_pairs =
         shape.is_plain && !shape.is_just_stored && has_min && starts_at_once && shape.bytes <= WIDEST_PAIR_BYTES;
     if has_pairs { (4 * lanes).min(if lanes < 16 { 16 } else { 32 }) } else { 0 }

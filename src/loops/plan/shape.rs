@@ -38,6 +38,8 @@ pub struct Shape {
     pub has_hazard: bool,
     /// Whether keys are sums over rows.
     pub has_rows: bool,
+    /// Whether any load is made lane by lane.
+    pub has_gathers: bool,
     /// Whether some iterations do work that is not modelled.
     pub has_work: bool,
     /// Whether the keys are floats.
@@ -148,6 +150,7 @@ impl Shape {
                 + 4 * model.assumptions.len() as u32,
             widest_bits,
             has_rows,
+            has_gathers: !selection.gathers.is_empty(),
             has_work: graph.has_work,
             has_byte_keys: (recurrences.iter().chain(selection.lead.iter().flat_map(|lead| &lead.recurrences)))
                 .any(|recurrence| graph.ty(graph.narrowest(recurrence.rule.key, recurrence.rule.order).0).bits() == 8),

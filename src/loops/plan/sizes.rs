@@ -11,6 +11,10 @@ const SHORTEST_PAIRED: u32 = 16;
 const TRACKED_VECTORS: u32 = 32;
 /// On random data, about half of all updates come this early.
 const WARM_UP: u32 = 32;
+/// Work makes a fallback dear anyway, so fewer skipped iterations pay for one.
+const WORK_DENSE: u32 = 16;
+/// A list of the best takes in most keys at first.
+const WORK_WARM_UP: u32 = 64;
 /// A fallback costs about as much as a row or two, so with rows it pays much sooner.
 const ROW_WARM_UP: u32 = 6;
 /// Less than any threshold.
@@ -68,6 +72,8 @@ pub struct Plan {
     pub warm_up: u32,
     /// Skipping fewer iterations than this does not pay for a fallback.
     pub dense: u32,
+    /// Whether a screen tests all of a loud block at once, which spares it a branch that cannot be predicted.
+    pub searches_blocks: bool,
     /// Whether blocks after the first are moved back to an aligned address.
     pub aligns: bool,
 }
@@ -159,7 +165,14 @@ impl Plan {
         let warm_up = if shape.is_scan() && shape.is_counted {
             shape.needs_first_turn.into()
         } else {
-            if shape.has_rows { ROW_WARM_UP } else { WARM_UP }.next_multiple_of(shape.unroll)
+            if shape.has_rows {
+                ROW_WARM_UP
+            } else if shape.has_work {
+                WORK_WARM_UP
+            } else {
+                WARM_UP
+            }
+            .next_multiple_of(shape.unroll)
         };
         let early_turn = u32::from(shape.can_start_early) * shape.unroll;
         let peeled = if shape.may_end_soon { PEELED } else { 0 };
@@ -199,7 +212,14 @@ impl Plan {
             narrowest_pair: narrowest_pair(shape),
             widest_pair,
             paired_from: (narrowest_pair(shape) <= widest_pair).then(|| pairs_pay_from(shape)),
-            dense: if shape.has_rows { ROW_WARM_UP } else { (12 * shape.operations).clamp(32, 128) },
+            dense: if shape.has_rows {
+                ROW_WARM_UP
+            } else if shape.has_work {
+                WORK_DENSE
+            } else {
+                (12 * shape.operations).clamp(32, 128)
+            },
+            searches_blocks: shape.has_work && block <= 64 && shape.operations <= 3 && target.family.handles_masks,
             aligns: ends_anywhere,
         })
     }
