@@ -3,14 +3,18 @@
 //! A seed decides 25 nests and the flags. For a long run, choose the seeds:
 //! `ARGVEC_SEEDS=0..800 cargo test --release --test generated_rows x86 -- --nocapture`.
 
+mod differential;
 mod tools;
 
+use differential::{Family, PLUGIN, pick};
 use fastrand::Rng;
-use std::ops::Range;
 use tools::{Shell, seeds};
 
-const NESTS_A_SEED: usize = 25;
-const PLUGIN: &str = r#"-fpass-plugin="$(argvec plugin-path)" -Rpass=argvec"#;
+const ROWS: Family = Family {
+    driver: "row_driver",
+    generate: nest,
+    remarks: &[("a row", 25), ("over a row (scan", 3), ("the extreme of a row", 1), ("an early exit", 1), ("work", 1)],
+};
 
 /// The types of an element and of a sum. Integers are summed unsigned, so that they may wrap.
 const TYPES: [(&str, &str); 9] = [
@@ -24,7 +28,13 @@ const TYPES: [(&str, &str); 9] = [
     ("unsigned char", "unsigned"),
     ("unsigned", "unsigned long"),
 ];
-const STEPS: [&str; 10] = [
+const STEPS: [&str; 16] = [
+    "sum += (x - y) * (x - y); if ((K)sum > best) break;",
+    "sum += (S)x * y; if (!((K)sum < best)) { sum = -1; break; }",
+    "sum += __builtin_elementwise_abs((D)(x - y)); if ((K)sum >= best) goto next;",
+    "S far = __builtin_elementwise_abs((D)(x - y)); if (far > sum) sum = far;",
+    "sum = sum < (S)x * y ? sum : (S)x * y;",
+    "sum += (x - y) * (x - y);",
     "sum += (x - y) * (x - y);",
     "sum += (x - y) * (x - y);",
     "sum += (S)x * y;",
@@ -51,7 +61,10 @@ const KEYS: [&str; 13] = [
     "(R)(float)sum",
     "sum * sum",
 ];
-const SELECTIONS: [&str; 9] = [
+const SELECTIONS: [&str; 12] = [
+    "if (key @ best) best = key, at = k;",
+    "if (key @ out[2]) { __builtin_memmove(out + 1, out + 2, 8 * (k & 1)); out[2] = key, at = k; }",
+    "for (int slot = 1; slot < 2 + (dims & 1); slot++) if (key @ out[slot]) { out[slot] = key, at = k; break; }",
     "if (key @ best) best = key, at = k;",
     "if (key @= best) best = key, at = k;",
     "if (!(best @= key)) best = key, at = k;",
@@ -62,10 +75,6 @@ const SELECTIONS: [&str; 9] = [
     "if (at < 0 || key @ best) best = key, at = k, second = sum;",
     "if (key @ best) { best = key, at = k; if (weight[k] < 0) break; }",
 ];
-
-fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
-    choices[random.usize(..choices.len())]
-}
 
 /// A function, and its entry in the driver's table.
 fn nest(random: &mut Rng, index: usize) -> (String, String) {
@@ -100,11 +109,11 @@ fn nest(random: &mut Rng, index: usize) -> (String, String) {
     let turns = pick(random, &["long k = 0; k < n; k++", "int k = 0; k < n; k++", "long k = n - 1; k >= 0; k--"]);
     let function = format!(
         "static long nest{index}(void *all, void *asked, const void *weights, void **rows, long n, int dims, double *out) {{
-           typedef {element} T; typedef {sum} S; typedef {difference} D; typedef {real} R;
+           typedef {element} T; typedef {sum} S; typedef {difference} D; typedef {real} R; typedef {key_type} K;
            T *a = all, *query = asked; const T *weight = weights, *previous = query;
            {key_type} best = {start}, second = best;
            long at = -1;
-           out[2] = best;
+           out[1] = out[2] = best;
            for ({turns}) {{
              const T *row = {};
              {}
@@ -112,13 +121,13 @@ fn nest(random: &mut Rng, index: usize) -> (String, String) {
              for (int j = 0; j < {length}; j++) {{ T x = {element_of_row}, y = query[j]; {step} }}
              {key_type} key = {key};
              {}
-             previous = row;
+             next: previous = row;
            }}
            out[0] = best, out[1] = second;
            return at;
          }}\n",
         row.replace("LENGTH", &length),
-        pick(random, &["", "", "", "", "if (k == dims + 40) continue;", "if (k > 3 * dims + 50) return -2;"]),
+        pick(random, &["", "", "", "", "if (weight[k] < (T)-0.2) continue;", "if (k == dims + 40) continue;", "if (k > 3 * dims + 50) return -2;"]),
         pick(random, &["0", "0", "0", "weight[k]", "1"]),
         selection.replace('@', order),
     );
@@ -126,56 +135,15 @@ fn nest(random: &mut Rng, index: usize) -> (String, String) {
     (function, format!("{{nest{index}, sizeof({element}), {}, {dims}, {padding}, {}}},", flags[0], flags[1]))
 }
 
-fn module((functions, table): (String, String)) -> String {
-    format!(
-        "{functions}const struct {{ void *search; int bytes, is_float, dims, padding, slides; }} TABLE[] = {{{table} {{0}}}};"
-    )
-}
-
-fn same_results(target: &str, cpus: &[&str], runner: &str, seeds: Range<u64>) {
-    let (shell, mut rewritten) = (Shell::new(), 0);
-    shell.ok(&format!("clang {target} -O2 -c $ROOT/tests/kernels/row_driver.c"));
-    for seed in seeds.clone() {
-        let mut random = Rng::with_seed(seed);
-        shell.write("nests.c", module((0..NESTS_A_SEED).map(|index| nest(&mut random, index)).collect()));
-        let flags = pick(
-            &mut random,
-            &["-O2", "-O3", "-O2 -fno-math-errno", "-O2 -ffp-contract=off", "-O3 -ffp-contract=off -g"],
-        );
-        let clang = format!("clang {target} {} {flags} -c nests.c", cpus[seed as usize % cpus.len()]);
-        let outcome = shell.run(&format!(
-            "{clang} -DTABLE=stock -o stock.o; {clang} -DTABLE=rewritten {PLUGIN} -Rpass-missed=argvec -o new.o
-             clang {target} row_driver.o stock.o new.o -lm; {runner} ./a.out"
-        ));
-        let has_failed = outcome.code != Some(0) || !outcome.stdout.is_empty() || outcome.stderr.contains("internal");
-        let source = || String::from_utf8(shell.read("nests.c")).unwrap();
-        assert!(!has_failed, "{}\n{}\nseed {seed}: {clang}\n{}", source(), outcome.stderr, outcome.stdout);
-        rewritten += outcome.stderr.matches("a sum over a row").count();
-    }
-    let all = NESTS_A_SEED * seeds.count();
-    println!("{rewritten} of {all} nests were rewritten");
-    assert!(4 * rewritten > all, "{rewritten} of {all}");
-}
-
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn x86() {
-    same_results(
-        "",
-        &[
-            "-march=x86-64-v3",
-            "-march=x86-64",
-            "-march=x86-64-v3",
-            "-march=x86-64-v2 -mllvm -opt-disable=argvec-dispatch",
-        ],
-        "",
-        seeds(0..8),
-    );
+    ROWS.agrees_on_x86(seeds(0..8));
 }
 
 #[test]
 fn aarch64() {
-    same_results("--target=aarch64-linux-gnu -static", &[""], "qemu-aarch64", seeds(1000..1003));
+    ROWS.agrees_on_aarch64(seeds(1000..1003));
 }
 
 #[test]
@@ -192,10 +160,10 @@ fn a_margin_that_is_too_small_is_caught() {
         *out = best;
         return at;
       }";
-    shell.write("nests.c", module((format!("static {function}"), "{nearest, 4, 1},".into())));
+    shell.write("nests.c", ROWS.module((format!("static {function}"), "{nearest, 4, 1},".into())));
     shell.ok(&format!(
-        "clang -O2 -c $ROOT/tests/kernels/row_driver.c; clang -O2 -c nests.c -DTABLE=stock
-         clang -O2 nests.c -DTABLE=rewritten {PLUGIN} -S -emit-llvm -o new.ll"
+        "clang -O2 -c $ROOT/tests/kernels/row_driver.c; cp $ROOT/tests/kernels/row_driver.h .
+         clang -O2 -c nests.c -DTABLE=stock; clang -O2 nests.c -DTABLE=rewritten {PLUGIN} -S -emit-llvm -o new.ll"
     ));
     // The factor of the margin, 2^-22, as it is and as 2^-38.
     for (factor, differs) in [("0x3E90000000000000", false), ("0x3D90000000000000", true)] {

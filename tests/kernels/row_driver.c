@@ -1,4 +1,5 @@
 // Runs two builds of the generated nests on rows whose order rounding decides. Prints the nests that differ.
+#include "row_driver.h"
 #include <float.h>
 #include <math.h>
 #include <stdint.h>
@@ -7,11 +8,7 @@
 #include <sys/mman.h>
 
 typedef long Search(void *a, void *query, const void *weight, void **rows, long n, int dims, double *out);
-struct Nest {
-  Search *search;
-  int bytes, is_float, dims, padding, slides;
-};
-extern const struct Nest stock[], rewritten[];
+extern const struct Entry stock[], rewritten[];
 
 enum Data { RANDOM, LAST_BIT, PERMUTED, CANCELLING, DENORMAL, SPECIAL, HUGE_TERMS, IMPROVING, KINDS };
 enum { MOST_ROWS = 200, MOST_DIMS = 70, ROOM = 1 << 17, FENCE = 1 << 16 };
@@ -20,7 +17,7 @@ static uint64_t seed = 1;
 static unsigned below(unsigned limit) { return ((seed = seed * 6364136223846793005u + 1442695040888963407u) >> 33) % limit; }
 static double fraction(void) { return (below(1 << 26) + below(1 << 26) / 0x1p26) / 0x1p26; }
 
-static void put(const struct Nest *nest, void *array, long at, double value) {
+static void put(const struct Entry *nest, void *array, long at, double value) {
   float narrow = value;
   int64_t whole = fabs(value) < 1e9 ? value * 1000 : 0;
   const void *bits = !nest->is_float ? (void *)&whole : nest->bytes == 4 ? (void *)&narrow : &value;
@@ -28,7 +25,7 @@ static void put(const struct Nest *nest, void *array, long at, double value) {
 }
 
 // `row` is the row that most kinds of data vary.
-static double element(const struct Nest *nest, enum Data data, const double *row, long k, int j) {
+static double element(const struct Entry *nest, enum Data data, const double *row, long k, int j) {
   double unit = nest->bytes == 4 ? FLT_EPSILON : DBL_EPSILON, tiny = nest->bytes == 4 ? FLT_MIN : DBL_MIN;
   double most = nest->bytes == 4 ? FLT_MAX : DBL_MAX, specials[] = {NAN, INFINITY, -INFINITY, -0.0, most, -most, tiny};
   switch (data) {
@@ -61,7 +58,7 @@ static void *fenced(int area, long bytes) {
 }
 
 static int agree(int index, enum Data data) {
-  const struct Nest *nest = stock + index;
+  const struct Entry *nest = stock + index;
   int dims = nest->dims ? nest->dims : below(4) ? 2 + below(16) : below(MOST_DIMS);
   long n = below(5) ? 45 + below(MOST_ROWS - 45) : below(45), step = nest->slides ? 1 : dims + nest->padding;
   char *a = fenced(0, (n ? (n - 1) * step + dims : 0) * nest->bytes), *query = fenced(1, dims * nest->bytes);
@@ -85,7 +82,7 @@ static int agree(int index, enum Data data) {
   long at[2];
   flush_denormals(data == DENORMAL && below(2));
   for (int build = 0; build < 2; build++)
-    at[build] = (build ? rewritten : stock)[index].search(a, memcpy(query, asked, dims * nest->bytes), weight, rows, n, dims, out[build]);
+    at[build] = ((Search *)(build ? rewritten : stock)[index].search)(a, memcpy(query, asked, dims * nest->bytes), weight, rows, n, dims, out[build]);
   flush_denormals(0);
   for (int i = 0; i < 3; i++)
     if (isnan(out[0][i]) && isnan(out[1][i])) out[0][i] = out[1][i] = 0;
