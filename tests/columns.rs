@@ -68,3 +68,13 @@ fn the_manual_is_true() {
         }
     }
 }
+
+#[test]
+fn each_premise_is_tested() {
+    Shell::new().ok(
+        r#"build() { clang -O2 -fpass-plugin="$(argvec plugin-path)" -Rpass=argvec $ROOT/tests/kernels/column_pitfalls.c "$@"; }
+           build --target=x86_64-linux-gnu -march=x86-64-v3 -S 2>&1 | grep -c '(side by side' | grep -x 9
+           build -march=$CPU; ./a.out
+           build --target=aarch64-linux-gnu -static; qemu-aarch64 a.out"#,
+    );
+}
