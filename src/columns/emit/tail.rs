@@ -17,6 +17,14 @@ pub fn iteration(flow: &Flow, nest: &Nest, skipped: &[Level], phis: &[Var], resu
     let latch_of = |level: Level| model.latches[&level];
     let (latch, end, never) = (latch_of(OUTER), flow.label("iterated"), flow.label("never"));
 
+    // A search is left with its first turn, which nothing uses.
+    let is_skipped = |level: Level| graph.around(level).any(|own| skipped.contains(&own));
+    let is_kept =
+        |&user: &Value| outer.defines(user) && !skipped.iter().any(|&own| graph.levels[own].subject.defines(user));
+    for &(own, result) in results {
+        own.users().filter(is_kept).for_each(|user| copy_of[&user].replace_operand(copy_of[&own], result));
+    }
+
     // The tail's own back edge takes the place of the latch's.
     let inputs: Vec<Value> = phis.iter().map(|&phi| flow.get(phi)).collect();
     flow.goto(copies[0]);
@@ -31,12 +39,16 @@ pub fn iteration(flow: &Flow, nest: &Nest, skipped: &[Level], phis: &[Var], resu
     flow.jump(end);
     flow.move_to_end(end);
 
-    // A search is left with one turn that nothing uses.
     let ends_at_once = |&level: &Level| {
         let (subject, latch) = (graph.levels[level].subject, latch_of(level));
         latch.successors().find(|&next| !subject.contains(next)).map(|exit| (latch, exit))
     };
-    for (block, taken) in model.settled.iter().copied().chain(skipped.iter().filter_map(ends_at_once)) {
+    for (block, taken) in model
+        .settled
+        .iter()
+        .copied()
+        .chain(model.latches.keys().filter(|&&level| is_skipped(level)).filter_map(ends_at_once))
+    {
         let Branch::If { condition, yes, .. } = block.branch() else { unreachable!("only branches are settled") };
         block_of[&block].terminator().set_operand(0, condition.ty().constant((yes == taken).into()));
     }
@@ -48,7 +60,6 @@ pub fn iteration(flow: &Flow, nest: &Nest, skipped: &[Level], phis: &[Var], resu
         copy_of[&phi].replace_with(input);
         unit.erase(copy_of[&phi]);
     }
-    results.iter().for_each(|&(own, result)| copy_of[&own].replace_with(result));
     for own in all(blocks) {
         Pin::of(own, target).into_iter().for_each(|pin| _ = pin.apply(unit, copy_of[&own]));
     }
