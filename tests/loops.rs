@@ -52,6 +52,28 @@ fn the_idioms_are_rewritten() {
     assert_strategies("idioms.rs", &TARGETS[..2], 7, &[], &[]);
 }
 
+/// These allocate, throw and panic, so each is a program.
+#[test]
+fn searches_in_libraries_behave_alike() {
+    let cpp = "clang++ -std=c++20 -O2 $ROOT/tests/kernels/libraries.cpp -o program";
+    let cpp_plugin = r#"-fpass-plugin="$(argvec plugin-path)" -Rpass=argvec"#;
+    let rust =
+        "RUSTC_BOOTSTRAP=1 rustc --edition=2021 -O -Ccodegen-units=1 $ROOT/tests/kernels/libraries.rs -o program";
+    let rust_plugin = r#"-Zllvm-plugins="$(argvec plugin-path)" -Cremark=argvec -Cdebuginfo=1"#;
+    let arm = format!("{cpp} --target=aarch64-linux-gnu -static");
+    for (build, plugin, runner, file, count) in [
+        (cpp, cpp_plugin, "", ".cpp:", 6),
+        (&arm, cpp_plugin, "qemu-aarch64", ".cpp:", 4),
+        (rust, rust_plugin, "", ".rs:", 7),
+    ] {
+        let shell = Shell::new();
+        let [stock, new] = ["", plugin].map(|flags| shell.ok(&format!("{build} {flags}; {runner} ./program")));
+        assert_eq!(stock.stdout, new.stdout, "{build}");
+        let is_own = |line: &&str| line.contains(&format!("libraries{file}")) && line.contains("loop rewritten");
+        assert!(new.stderr.lines().filter(is_own).count() >= count, "{}", new.stderr);
+    }
+}
+
 /// Rust's library for AArch64 may not be installed, so this machine's IR is retargeted.
 #[test]
 fn the_rust_idioms_are_rewritten_on_aarch64() {

@@ -120,7 +120,7 @@ long distant_field(const struct Large *a, long n) {
 
 long strided(const double *a, long n, long stride) {
   double best = 1e9; long at = 0;
-  // CHECK: :[[@LINE+1]]:3: remark: loop rewritten: first minimum of f64, with a stride that is tested at run time (scan
+  // CHECK: :[[@LINE+1]]:3: remark: loop rewritten: first minimum of f64, with a stride that is tested at run time to be that of a packed array (scan
   for (long i = 0; i < n; i++)
     if (a[i * stride] < best) best = a[i * stride], at = i;
   return at;

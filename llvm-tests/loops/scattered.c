@@ -44,6 +44,15 @@ long relax(float *distance, const float *edge, int *parent, int from, long n) {
   return at;
 }
 
+struct Link { float key; struct Link *next; };
+float linked(const struct Link *link) {
+  float best = 0;
+  // CHECK: :[[@LINE+1]]:3: remark: loop not rewritten: its keys do not follow each other at a fixed distance
+  for (; link; link = link->next)
+    if (link->key > best) best = link->key;
+  return best;
+}
+
 // Near miss: what is stored depends on the state, so a store is an event.
 long records(const float *a, float *restrict before, long n) {
   float best = 0; long at = -1;

@@ -11,15 +11,22 @@ pub struct Function {
     has_changed: bool,
     /// Whether it may get code for other CPUs than its own.
     pub may_dispatch: bool,
+    /// Whether LLVM's own loop vectorizer is on.
+    pub vectorizes: bool,
 }
 
 impl Function {
     pub(super) fn new(raw: *mut c_void) -> Self {
-        Self { raw, has_changed: false, may_dispatch: false }
+        Self { raw, has_changed: false, may_dispatch: false, vectorizes: true }
     }
 
     fn unit(&self) -> Unit {
-        Unit { raw: self.raw, pending: Default::default(), may_dispatch: self.may_dispatch }
+        Unit {
+            raw: self.raw,
+            pending: Default::default(),
+            may_dispatch: self.may_dispatch,
+            vectorizes: self.vectorizes,
+        }
     }
 
     /// Runs `step`. If that has changed the function, frees what it erased and forgets the analyses. `Send` keeps
@@ -37,7 +44,7 @@ impl Function {
 
     /// Runs `trial` on a copy of the function, which is then deleted.
     pub fn with_copy<T: Send>(&mut self, trial: impl FnOnce(&mut Self) -> T + Send) -> T {
-        let of = |copy| Self { may_dispatch: self.may_dispatch, ..Self::new(copy) };
+        let of = |copy| Self { may_dispatch: self.may_dispatch, vectorizes: self.vectorizes, ..Self::new(copy) };
         ffi::call_back(|callback| self.unit().with_copy(callback), |copy| trial(&mut of(copy)))
     }
 

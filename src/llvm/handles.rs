@@ -67,6 +67,8 @@ pub struct Unit {
     pub(super) pending: RefCell<Pending>,
     /// Whether the function may get code for other CPUs than its own.
     pub may_dispatch: bool,
+    /// Whether LLVM's own loop vectorizer is on.
+    pub vectorizes: bool,
 }
 
 impl Argument for &Unit {

@@ -2,6 +2,7 @@
 
 use super::ffi::{bridge, plain};
 use super::handles::{Block, Location, Metadata, Value};
+use super::target::demangle;
 use inkwell::llvm_sys::LLVMOpcode::{self as Opcode, *};
 use inkwell::llvm_sys::{LLVMIntPredicate, LLVMRealPredicate};
 use inkwell::{FloatPredicate, IntPredicate};
@@ -150,7 +151,10 @@ impl Value {
         let opcode = |opcode: Opcode| format!("{opcode:?}").replacen("LLVM", "", 1).to_lowercase();
         match self.callee() {
             None if matches!(self.opcode(), Some(LLVMCall | LLVMInvoke)) => "a function through a pointer".into(),
-            callee => format!("`{}`", callee.map(Self::name).or(self.opcode().map(opcode)).unwrap_or_default()),
+            callee => format!(
+                "`{}`",
+                callee.map(|callee| demangle(&callee.name())).or(self.opcode().map(opcode)).unwrap_or_default()
+            ),
         }
     }
 

@@ -11,6 +11,8 @@ impl Location {
     bridge! {
         /// The file's name as the compiler was given it.
         pub fn file(self: Location) -> String = ArgvecLocationFile;
+        /// The call that its function was inlined at.
+        pub fn inlined_at(self: Location) -> Option<Location> = LLVMDILocationGetInlinedAt;
         /// The line, from 1.
         pub fn line(self: Location) -> u32 = LLVMDILocationGetLine;
     }

@@ -32,6 +32,8 @@ pub struct Options {
     pub chains: bool,
     /// Whether code may be added for wider CPUs, and chosen at run time.
     pub dispatches: bool,
+    /// Whether LLVM's own loop vectorizer is on. A default pipeline says so itself.
+    pub vectorizes: bool,
 }
 
 /// Where a default pipeline takes more passes. `ArgvecPlace`.

@@ -26,6 +26,7 @@ impl Pass for Argvec {
             loops: name != CHAINS,
             chains: name != LOOPS,
             dispatches,
+            vectorizes: true,
         })
     }
 
@@ -40,10 +41,16 @@ impl Pass for Argvec {
             // At -O1 a full link has no vectorizers.
             (Place::LastOfFullLink, false) => Stage::Named,
         };
-        Some(Options { stage, loops: stage != Stage::AfterVectorizers, chains: true, dispatches: true })
+        Some(Options {
+            stage,
+            loops: stage != Stage::AfterVectorizers,
+            chains: true,
+            dispatches: true,
+            vectorizes: true,
+        })
     }
 
-    fn run(&mut self, function: &mut Function, Options { stage, loops, chains, dispatches }: Options) {
+    fn run(&mut self, function: &mut Function, Options { stage, loops, chains, dispatches, vectorizes }: Options) {
         self.findings.extend(undone_on_fault(function, |function| {
             let (loops, chains) = function.step(|unit| {
                 let is_own = unit.function().has_attribute(OUTLINED);
@@ -52,6 +59,7 @@ impl Pass for Argvec {
             function.may_dispatch = dispatches
                 && loops
                 && function.step(|unit| unit.may_run(DISPATCH) && unit.may_add_function(stage == Stage::Named));
+            function.vectorizes = vectorizes;
             let mut findings = Vec::new();
             if loops {
                 findings.extend(columns::rewrite(function, stage));

@@ -6,7 +6,7 @@ use crate::llvm::{Function, Loop, Remark, Stage, Unit};
 use crate::loops;
 use crate::loops::{Plan, Prepared, Selection, Spelling, Strategy};
 use crate::vector::{Refusal, Verdict};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Returns what it found.
 pub fn rewrite(function: &mut Function, stage: Stage) -> Vec<Finding> {
@@ -51,14 +51,20 @@ fn canonicalize(function: &mut Function, promotes: bool, indexes: &[usize]) -> V
             unit.promote_all();
         });
     }
-    function.step(|unit| {
+    let headers: Vec<usize> = function.step(|unit| {
         let all = unit.loops();
-        let spellings: Vec<Spelling> =
-            indexes.iter().filter_map(|&index| Spelling::of(unit, all[index], false)).collect();
-        let headers = indexes.iter().map(|&index| all[index].header().identity()).collect();
-        spellings.iter().for_each(|spelling| spelling.canonicalize(unit));
-        headers
-    })
+        indexes.iter().map(|&index| all[index].header().identity()).collect()
+    });
+    let is_wanted: FxHashSet<usize> = headers.iter().copied().collect();
+    // One spelling may hide another.
+    for _ in 0..2 {
+        function.step(|unit| {
+            let wanted = unit.loops().into_iter().filter(|subject| is_wanted.contains(&subject.header().identity()));
+            let spellings: Vec<Spelling> = wanted.filter_map(|subject| Spelling::of(unit, subject, false)).collect();
+            spellings.iter().for_each(|spelling| spelling.canonicalize(unit));
+        });
+    }
+    headers
 }
 
 /// Does that to a `copy`, and returns what would become of each.
@@ -75,13 +81,17 @@ fn judge_canonical(copy: &mut Function, promotes: bool, indexes: &[usize]) -> Ve
 /// for each loop would take quadratic time.
 fn rewrite_canonical(unit: &Unit, stage: Stage, refused: &[usize]) -> Vec<Finding> {
     let (mut findings, mut accepted, mut ready) = (Vec::new(), Vec::new(), Vec::new());
+    let mut refused_at = FxHashSet::default();
     for subject in unit.loops().into_iter().filter(|subject| !refused.contains(&subject.header().identity())) {
         // The inner loops of an accepted nest go with it, unless they are searches of their own.
         let is_part = subject.parent().is_some_and(|outer| accepted.contains(&outer));
         match plan(unit, subject) {
             Some(Ok(_)) => accepted.push(subject),
             Some(Err(_)) if is_part => {}
-            Some(Err(refusal)) => findings.push(announce(unit, subject, (&refusal).into())),
+            Some(Err(refusal)) => {
+                refused_at.extend(subject.location());
+                findings.push(announce(unit, subject, (&refusal).into()));
+            }
             None => {}
         }
     }
@@ -98,7 +108,9 @@ fn rewrite_canonical(unit: &Unit, stage: Stage, refused: &[usize]) -> Vec<Findin
         let prepared =
             prepared.and_then(|prepared| if prepared.is_intact() { Ok(prepared) } else { Err(Refusal::TooComplex) });
         findings.push(match &prepared {
-            Ok(prepared) => announce_rewritten(unit, prepared),
+            Ok(prepared) => {
+                announce_rewritten(unit, prepared, subject.location().is_some_and(|at| refused_at.contains(&at)))
+            }
             Err(refusal) => announce(unit, subject, refusal.into()),
         });
         ready.extend(prepared);
@@ -115,8 +127,9 @@ fn announce(unit: &Unit, subject: Loop, verdict: Verdict) -> Finding {
     Finding::announce(unit, Kind::Loop, subject.header(), subject.location(), verdict)
 }
 
-/// Announces an accepted loop. It also prints its model and plans, for those who ask.
-fn announce_rewritten(unit: &Unit, Prepared { selection, plans, .. }: &Prepared) -> Finding {
+/// Announces an accepted loop, of which LLVM may have made a copy that is refused. It also prints its model and plans,
+/// for those who ask.
+fn announce_rewritten(unit: &Unit, Prepared { selection, plans, .. }: &Prepared, has_refused_copy: bool) -> Finding {
     let subject = selection.graph.subject;
     if unit.wants_analysis() {
         let plans: Vec<String> = plans.iter().map(|plan| format!("  {plan:?}")).collect();
@@ -128,7 +141,8 @@ fn announce_rewritten(unit: &Unit, Prepared { selection, plans, .. }: &Prepared)
         );
     }
     let verdict = Verdict::Rewritten {
-        recognized: selection.describe(),
+        recognized: selection.describe()
+            + if has_refused_copy { ", in only some of LLVM's copies of the loop" } else { "" },
         strategy: if matches!(selection.strategy, Strategy::Scan(_)) { "scan" } else { "screen" }.into(),
         lanes: plans[0].lanes,
         boundaries: plans.iter().flat_map(Plan::boundaries).collect(),

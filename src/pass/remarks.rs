@@ -3,7 +3,10 @@
 use crate::llvm::{Block, Location, Remark, Unit};
 use crate::vector::{Target, Verdict};
 use serde::{Deserialize, Serialize};
-use std::fmt;
+use std::{fmt, iter};
+
+/// Parts of the paths of C++'s and Rust's standard libraries.
+const LIBRARY_FOLDERS: [&str; 4] = ["/include/c++/", "library/core/src/", "library/alloc/src/", "library/std/src/"];
 
 /// One candidate and what became of it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -68,6 +71,7 @@ impl Finding {
         verdict: Verdict,
         versions: Vec<Version>,
     ) -> Self {
+        let location = location.map(users_own);
         let (file, line) = location.map(|at| (at.file(), at.line())).unzip();
         let finding = Self { function: unit.function().name(), file, line, kind, verdict, versions };
         unit.remark(
@@ -83,6 +87,12 @@ impl Finding {
     pub fn is_rewritten(&self) -> bool {
         matches!(self.verdict, Verdict::Rewritten { .. })
     }
+}
+
+/// The line of the user's own code that `location` was inlined into, if it lies in a library of the language.
+fn users_own(location: Location) -> Location {
+    let is_own = |at: &Location| !LIBRARY_FOLDERS.iter().any(|folder| at.file().contains(folder));
+    iter::successors(Some(location), |at| at.inlined_at()).find(is_own).unwrap_or(location)
 }
 
 impl fmt::Display for Finding {

@@ -30,10 +30,15 @@ impl BitOr for Sources {
 
 /// Whether some path through selects, phis and extensions hands `phi` on to the next iteration.
 fn may_be_kept(subject: Loop, phi: Value) -> bool {
+    may_become(subject, phi, phi)
+}
+
+/// Whether such a path makes `wanted` the next value of `phi`.
+fn may_become(subject: Loop, phi: Value, wanted: Value) -> bool {
     use Opcode::*;
     let (mut pending, mut seen): (Vec<Value>, _) = (phi.operands().collect(), FxHashSet::default());
     while let Some(value) = pending.pop() {
-        if value == phi {
+        if value == wanted {
             return true;
         }
         if subject.defines(value) && seen.insert(value) {
@@ -43,7 +48,7 @@ fn may_be_kept(subject: Loop, phi: Value) -> bool {
                     LLVMSelect | LLVMPHI | LLVMFreeze | LLVMZExt | LLVMSExt | LLVMTrunc | LLVMAnd | LLVMShl | LLVMAShr
                 )
             );
-            pending.extend(value.operands().filter(|_| passes || is_min_or_max(value)));
+            pending.extend(value.operands().filter(|_| passes || value.is(LLVMInsertElement) || is_min_or_max(value)));
         }
     }
     false
@@ -63,6 +68,25 @@ fn of_changing(subject: Loop, phi: Value) -> Sources {
     let load = phi.operands().find(|&next| next.is(Opcode::LLVMLoad) && subject.defines(next));
     let is_link = |address: Value| address == phi || address.is(Opcode::LLVMGetElementPtr) && address.operand(0) == phi;
     Sources { counter: load.is_none(), key: load.is_some_and(|load| !is_link(load.operand(0))), ..Sources::default() }
+}
+
+/// Whether the loop plainly selects an extreme, outside its inner loops: it orders a value against a phi, or what the two
+/// point to, and the phi may stay or become that value.
+pub fn plainly_selects(subject: Loop) -> bool {
+    let inner_loops = subject.inner_loops();
+    let own = subject.blocks().filter(|&block| !inner_loops.iter().any(|inner| inner.contains(block)));
+    let is_best = |best: Value, key: Value| {
+        let is_carried = best.is(Opcode::LLVMPHI) && best.block() == Some(subject.header());
+        is_carried && subject.defines(key) && may_be_kept(subject, best) && may_become(subject, best, key)
+    };
+    let are_pointed_to = |best: Value, key: Value| {
+        best.is(Opcode::LLVMLoad) && key.is(Opcode::LLVMLoad) && is_best(best.operand(0), key.operand(0))
+    };
+    let is_read = |key: Value| !key.ty().is_int() || matches!(key.opcode(), Some(Opcode::LLVMLoad | Opcode::LLVMCall));
+    own.flat_map(Block::instructions).filter(|&value| orders(value)).any(|compare| {
+        let pairs = [(0, 1), (1, 0)].map(|(best, key)| (compare.operand(best), compare.operand(key)));
+        pairs.into_iter().any(|(best, key)| is_read(key) && is_best(best, key) || are_pointed_to(best, key))
+    })
 }
 
 /// Whether the loop may select an extreme, or do work on a key that passes a threshold.

@@ -32,7 +32,9 @@ pub enum Refusal {
         "every iteration changes a variable or memory, other than by an integer sum or an element-wise store; do that in a loop of its own"
     )]
     NeverQuiet,
-    #[error("the key is loaded through a computed address, and gathers do not gain; keep the keys side by side")]
+    #[error(
+        "the key is loaded through a computed address, and a gather would not gain here; keep the keys side by side"
+    )]
     Gather,
     #[error("the keys lie {0} bytes apart, too far for vector loads to gain; keep them in an array of their own")]
     Stride(u64),
@@ -40,6 +42,8 @@ pub enum Refusal {
     RowLength,
     #[error("the key comes from an inner loop that is neither a sum over a row nor its extreme")]
     InnerLoop,
+    #[error("its keys do not follow each other at a fixed distance, as those of a list or a filtered view do not")]
+    Irregular,
     #[error("the elements overlap or are misplaced within their stride")]
     Layout,
     #[error("the key is loaded only under a condition that cannot be tested ahead")]

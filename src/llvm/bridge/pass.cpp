@@ -11,7 +11,7 @@ using namespace llvm;
 // These mirror `Options`, `Place` and `Callbacks` in Rust.
 struct ArgvecOptions {
   int Stage;
-  bool Loops, Chains, Dispatches;
+  bool Loops, Chains, Dispatches, Vectorizes;
 };
 
 enum class ArgvecPlace : int { VectorizerStart, Last, LastBeforeFullLink, LastOfFullLink };
@@ -24,12 +24,14 @@ struct ArgvecCallbacks {
   ArgvecText Mergeable;
 };
 
-// A PassBuilder keeps its target machine private, but an explicit instantiation may name any member.
+// A PassBuilder keeps these private, but an explicit instantiation may name any member.
 TargetMachine *machineOf(PassBuilder &Builder);
-template <TargetMachine *PassBuilder::*Member> struct ArgvecMachineOf {
-  friend TargetMachine *machineOf(PassBuilder &Builder) { return Builder.*Member; }
+bool vectorizes(PassBuilder &Builder);
+template <TargetMachine *PassBuilder::*Machine, PipelineTuningOptions PassBuilder::*Tuning> struct ArgvecPrivate {
+  friend TargetMachine *machineOf(PassBuilder &Builder) { return Builder.*Machine; }
+  friend bool vectorizes(PassBuilder &Builder) { return (Builder.*Tuning).LoopVectorization; }
 };
-template struct ArgvecMachineOf<&PassBuilder::TM>;
+template struct ArgvecPrivate<&PassBuilder::TM, &PassBuilder::PTO>;
 
 namespace {
 struct ArgvecPass : PassInfoMixin<ArgvecPass> {
@@ -77,6 +79,7 @@ void ArgvecRegister(PassBuilder *Builder, ArgvecCallbacks Callbacks) {
     if (Level == OptimizationLevel::O0)
       return;
     bool Runs = Callbacks.Placed(Where, Memory.get(), &Pass.Options);
+    Pass.Options.Vectorizes = vectorizes(*Builder);
     if constexpr (std::is_same_v<decltype(Passes), ModulePassManager &>) {
       if (Runs)
         Passes.addPass(createModuleToFunctionPassAdaptor(ArgvecPass(Pass)));

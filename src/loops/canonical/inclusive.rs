@@ -4,9 +4,15 @@
 //! more = i < end;  next = i + more;  if (more && next <= end) goto header
 //! ```
 //!
+//! With a `continue`, it carries a flag instead:
+//!
+//! ```text
+//! if (done || i > end) break;  done = i >= end;  next = i + !done;  goto header
+//! ```
+//!
 //! Wherever `next` matters, it is `i + 1`. Scalar evolution does not see that.
 
-use crate::llvm::{Branch, Loop, Opcode, Value};
+use crate::llvm::{Block, Branch, Loop, Opcode, Value};
 
 /// Such a counter.
 pub struct Inclusive {
@@ -41,6 +47,33 @@ fn step(phi: Value, next: Value, stays: bool) -> Option<(Value, u64)> {
 impl Inclusive {
     /// The counter of an innermost loop, if it is one.
     pub fn of(subject: Loop) -> Option<Self> {
+        Self::tested_at_end(subject).or_else(|| Self::flagged(subject))
+    }
+
+    fn flagged(subject: Loop) -> Option<Self> {
+        let (header, latch) = (subject.header(), subject.latch().filter(|_| subject.is_innermost())?);
+        // Joining the back edges leaves a header that only jumps.
+        let tester = if let Branch::Always = header.branch() { header.successors().next()? } else { header };
+        let Branch::If { condition, yes: exit, no: body } = tester.branch() else { return None };
+        let [flag, beyond] = conditions(condition, false).filter(|_| condition.is(Opcode::LLVMSelect))?;
+        let is_carried = flag.is(Opcode::LLVMPHI) && flag.block() == Some(header);
+        let is_ignored = beyond.is(Opcode::LLVMICmp) && beyond.users().nth(1).is_none();
+        (is_carried && is_ignored && !subject.contains(exit) && body != header).then_some(())?;
+        let is_behind = |block: Block| subject.contains(block) && block != header && block != tester;
+        header.phis().filter(|phi| phi.ty().is_int() && phi.ty().bits() <= 64).find_map(|phi| {
+            let next = phi.incoming_from(latch)?;
+            let (done, step) = step(phi, next, false)?;
+            // Once the flag is set, only `beyond` sees the counter.
+            let is_moot = |user: Value| {
+                let is_late = |block: Block| is_behind(block) || block.only_predecessor().is_some_and(is_behind);
+                user == beyond || user.block().is_some_and(is_late)
+            };
+            let is_flagged = flag.incoming_from(latch) == Some(done) && next.users().all(|user| user == phi);
+            (is_flagged && phi.users().all(is_moot)).then_some(Self { phi, next, step })
+        })
+    }
+
+    fn tested_at_end(subject: Loop) -> Option<Self> {
         let latch = subject.latch().filter(|_| subject.is_innermost())?;
         let Branch::If { condition, yes, no } = latch.branch() else { return None };
         let stays = yes == subject.header();

@@ -116,6 +116,8 @@ fn define_state(ahead: &mut Ahead, replay: &Replay) {
         // LLVM would push the freeze into the stretch, and pair up floats there that it sees broadcast. Both are
         // slower.
         let state = flow.get(replay.state(phi));
+        let state =
+            if state.ty().lanes().is_some() { flow.bitcast(flow.freeze(state), ahead.graph.ty(value)) } else { state };
         ahead.define(value, if phi.ty().is_float() { flow.launder_in(state, register) } else { flow.launder(state) });
     }
 }

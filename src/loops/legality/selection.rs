@@ -51,7 +51,7 @@ impl Selection<'_> {
             (!self.model.sums.is_empty(), "a sum"),
             (!self.model.fills.is_empty(), "element-wise stores"),
             (self.model.exits.iter().any(|exit| !exit.is_work), "an early exit"),
-            (self.graph.strides().next().is_some(), "a stride that is tested at run time"),
+            (self.graph.strides().next().is_some(), "a stride that is tested at run time to be that of a packed array"),
             (self.assumptions().any(|assumed| matches!(assumed, Assumption::Apart(..))), "an overlap test"),
         ];
         for (_, feature) in features.iter().filter(|feature| feature.0) {

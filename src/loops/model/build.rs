@@ -6,7 +6,7 @@ use super::selects::{is_plain_reduction, selects_an_extreme};
 use super::{bitmaps, body, counters, lift, refine, reloads, reroll, rows};
 use crate::llvm::{Block, Loop, Unit};
 use crate::loops::graph::{Assumption, Graph};
-use crate::vector::candidate::{may_select, selects_state};
+use crate::vector::candidate::{may_select, plainly_selects, selects_state};
 use crate::vector::{Refusal, Target};
 
 /// A loop as the later steps see it.
@@ -19,8 +19,14 @@ pub struct Described<'a> {
     pub model: Model,
 }
 
-/// Describes a loop. `None` means that it is no candidate.
+/// Describes a loop. `None` means that it selects no extreme.
 pub fn describe(unit: &Unit, subject: Loop) -> Option<Result<Described<'_>, Refusal>> {
+    let is_summed = |inner: &Loop| inner.blocks().flat_map(Block::instructions).any(|it| it.is_float_math());
+    let reason = || if subject.inner_loops().iter().any(is_summed) { Refusal::InnerLoop } else { Refusal::Irregular };
+    describe_candidate(unit, subject).or_else(|| plainly_selects(subject).then(|| Err(reason())))
+}
+
+fn describe_candidate(unit: &Unit, subject: Loop) -> Option<Result<Described<'_>, Refusal>> {
     let blocks = unit.loop_blocks(subject);
     if !may_select(subject, &blocks) {
         return None;
@@ -67,7 +73,7 @@ fn describe_part<'a>(
 
 /// Takes out what is regular, so that the selection remains.
 fn refined(mut described: Described) -> Result<Described, Refusal> {
-    let Described { graph, body, model, .. } = &mut described;
+    let Described { graph, body, model, target } = &mut described;
     refine::assume_staying(graph, model);
     rows::assume_long_enough(graph, model);
     rows::assume_summed(graph, model);
@@ -76,6 +82,7 @@ fn refined(mut described: Described) -> Result<Described, Refusal> {
     refine::assume_packed(graph, model);
     reloads::assume_mirrored(graph, model);
     reloads::assume_packed(graph, model);
+    refine::assume_unfinished(graph, model);
     refine::assume_limits(graph, body, model);
     reloads::assume_lengths(graph, model);
     refine::assume_distinct(graph, model);
@@ -84,7 +91,7 @@ fn refined(mut described: Described) -> Result<Described, Refusal> {
     }
     refine::normalize_accesses(graph, model)?;
     refine::separate_commits(graph, body, model);
-    if graph.rows.is_empty() && is_plain_reduction(graph, body, model) {
+    if graph.rows.is_empty() && is_plain_reduction(graph, body, model, target) {
         Err(Refusal::LeftToLlvm)
     } else {
         Ok(described)

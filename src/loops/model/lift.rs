@@ -67,6 +67,11 @@ pub fn lift(
     Ok((lifter.model, lifter.obstacle))
 }
 
+/// The type that stands for `ty`. A pair of 32-bit lanes, as which a small struct is passed, is one integer.
+fn modelled(ty: Type) -> Type {
+    if ty.lanes() == Some(2) && ty.bits() == 32 && ty.scalar().is_lane() { ty.int(64) } else { ty }
+}
+
 impl Lifter<'_, '_> {
     fn refuse(&mut self, reason: Refusal) {
         self.obstacle.get_or_insert(reason);
@@ -108,7 +113,7 @@ impl Lifter<'_, '_> {
     /// The state is the carried phis and every fixed address that the loop stores to.
     fn declare_states(&mut self) -> Result<(), Refusal> {
         for &phi in &self.body.carried {
-            let state = self.add_state(Home::Phi(phi), phi.ty())?;
+            let state = self.add_state(Home::Phi(phi), modelled(phi.ty()))?;
             self.values.insert(phi, state);
             if self.quiet.has_work && phi.incoming_from(self.body.latch).is_some_and(|next| self.is_held(phi, next, 3))
             {
@@ -119,7 +124,7 @@ impl Lifter<'_, '_> {
         for store in
             self.quiet.blocks.iter().flat_map(|block| block.instructions()).filter(|at| at.is(Opcode::LLVMStore))
         {
-            let ty = store.operand(0).ty();
+            let ty = modelled(store.operand(0).ty());
             if let Some(address) = self.graph.unit.scev(store.operand(1)).and_then(|scev| self.graph.fixed(scev))
                 && self.change_at(address, ty).is_none()
             {
@@ -137,7 +142,15 @@ impl Lifter<'_, '_> {
     }
 
     fn operand(&mut self, value: Value) -> Id {
-        self.values.get(&value).copied().unwrap_or_else(|| self.graph.invariant(value))
+        self.values.get(&value).copied().unwrap_or_else(|| {
+            let outside = self.graph.invariant(value);
+            self.as_modelled(outside)
+        })
+    }
+
+    fn as_modelled(&mut self, id: Id) -> Id {
+        let ty = self.graph.ty(id);
+        if modelled(ty) == ty { id } else { self.graph.apply(Op::BitCast, modelled(ty), &[id]) }
     }
 
     fn lift_block(&mut self, block: Block, live: &FxHashSet<Value>) -> Result<(), Refusal> {
@@ -249,7 +262,7 @@ impl Lifter<'_, '_> {
     }
 
     fn lift_store(&mut self, store: Value) {
-        let (stored, ty) = (self.operand(store.operand(0)), store.operand(0).ty());
+        let (stored, ty) = (self.operand(store.operand(0)), modelled(store.operand(0).ty()));
         let (address, before) = self.access(store, store.operand(1), ty);
         if self.change_at(address, ty).is_none()
             && (self.graph.is_affine(address) || self.graph.as_counter(address).is_some())
@@ -266,8 +279,8 @@ impl Lifter<'_, '_> {
     }
 
     fn lift_load(&mut self, load: Value) -> Id {
-        let (address, before) = self.access(load, load.operand(0), load.ty());
-        let Some(index) = self.change_at(address, load.ty()) else { return before };
+        let (address, before) = self.access(load, load.operand(0), modelled(load.ty()));
+        let Some(index) = self.change_at(address, modelled(load.ty())) else { return before };
         self.model.rereads_element |= matches!(self.model.changes[index].home, Home::Element(_));
         self.model.changes[index].after
     }
@@ -295,9 +308,13 @@ impl Lifter<'_, '_> {
             Some(Opcode::LLVMFreeze) if is_unsettled => None,
             Some(Opcode::LLVMFreeze) => Some(self.operand(instruction.operand(0))),
             Some(Opcode::LLVMGetElementPtr) => self.lift_gep(instruction),
-            _ => self.lift_operation(instruction).or_else(|| self.lift_square_root(instruction)),
+            _ => self
+                .lift_operation(instruction)
+                .or_else(|| self.lift_pair(instruction))
+                .or_else(|| self.lift_square_root(instruction)),
         };
-        lifted.unwrap_or_else(|| self.lift_opaque(instruction))
+        let value = lifted.unwrap_or_else(|| self.lift_opaque(instruction));
+        self.as_modelled(value)
     }
 
     /// A winner's copy drops all flags, so only those count that lifting relies on.
@@ -383,6 +400,35 @@ impl Lifter<'_, '_> {
         } else {
             result
         })
+    }
+
+    /// An operation that only moves the halves of a pair.
+    fn lift_pair(&mut self, instruction: Value) -> Option<Id> {
+        let values: Vec<Value> = instruction.operands().collect();
+        let pair = values.iter().map(|value| value.ty()).find(|&ty| modelled(ty) != ty)?;
+        let (whole, half, operands): (Type, Type, Vec<Id>) =
+            (modelled(pair), pair.int(32), values.iter().map(|&value| self.operand(value)).collect());
+        let graph = &mut *self.graph;
+        operands.iter().all(|&operand| graph.ty(operand).lanes().is_none()).then_some(())?;
+        let shift = values.last()?.constant_bits().filter(|&lane| lane < 2).map(|lane| 32 * lane);
+        match (instruction.opcode()?, &operands[..]) {
+            (Opcode::LLVMSelect, &[condition, yes, no]) => Some(graph.select(condition, yes, no)),
+            (Opcode::LLVMExtractElement, &[both, _]) => {
+                let count = graph.constant(whole, shift?);
+                let low = graph.apply(Op::LShr, whole, &[both, count]);
+                let bits = graph.apply(Op::Trunc, half, &[low]);
+                Some(graph.apply(Op::BitCast, instruction.ty(), &[bits]))
+            }
+            (Opcode::LLVMInsertElement, &[both, lane, _]) => {
+                let [count, others] =
+                    [shift?, !(u64::from(u32::MAX) << shift?)].map(|bits| graph.constant(whole, bits));
+                let bits = graph.apply(Op::BitCast, half, &[lane]);
+                let low = graph.apply(Op::ZExt, whole, &[bits]);
+                let parts = [graph.apply(Op::Shl, whole, &[low, count]), graph.apply(Op::And, whole, &[both, others])];
+                Some(graph.apply(Op::Or, whole, &parts))
+            }
+            _ => None,
+        }
     }
 
     /// The C library's square root is the instruction, but for setting `errno` on a negative argument.

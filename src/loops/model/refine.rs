@@ -77,6 +77,22 @@ pub fn assume_staying(graph: &mut Graph, model: &mut Model) {
     }
 }
 
+/// Takes a flag that says a counter has reached its end, as Rust's `..=` has, to stay unset.
+pub fn assume_unfinished(graph: &mut Graph, model: &mut Model) {
+    for index in (0..model.changes.len()).rev() {
+        let Change { home: Home::Phi(_), before, after } = model.changes[index] else { continue };
+        let Some(&atom) = graph.atoms([after]).first().filter(|_| graph.ty(before).is_bool()) else { continue };
+        let holds = graph.assume(&[after], &[atom.is(true)])[0] == Graph::FALSE;
+        let is_unset = graph.assume(&[after], &[atom.is(holds)])[0] == Graph::FALSE;
+        let ends = model.exits.iter().any(|exit| graph.atoms([exit.when]).contains(&before));
+        if let Some(limit) = as_bound(graph, model, atom, holds).filter(|_| is_unset && ends) {
+            model.changes.remove(index);
+            model.assumptions.push(Assumption::Limit(limit));
+            model.assume_premise(graph, before.is(false));
+        }
+    }
+}
+
 /// The same compare of a counter with an invariant, if `atom` widens the counter or tests its next value for a carry.
 fn as_counter_compare(graph: &mut Graph, atom: Id) -> Option<Id> {
     let (order, outcomes, left, right) = graph.as_compare(atom).filter(|compare| compare.0 != Order::Float)?;

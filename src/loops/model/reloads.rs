@@ -56,7 +56,12 @@ pub fn unlag(graph: &mut Graph, model: &mut Model) {
         if model.lags.iter().any(|lag| lag.value == read.value) || graph.assumptions.iter().any(may_wrap) {
             continue;
         }
-        let lagged = Reference { value: graph.load(address, phi.ty()), address, surely: Graph::TRUE, ..read.clone() };
+        let lagged = Reference {
+            value: graph.load(address, graph.ty(change.before)),
+            address,
+            surely: Graph::TRUE,
+            ..read.clone()
+        };
         model.changes.remove(index);
         model.map(|all| graph.substitute(all, &[(change.before, lagged.value)]));
         model.reads.retain(|read| read.value != lagged.value);

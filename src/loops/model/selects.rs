@@ -1,9 +1,9 @@
 //! Whether a model selects an extreme.
 
-use super::iteration::{Body, Change, Home, Model};
+use super::iteration::{Body, Change, Home, Model, Reference};
 use crate::llvm::{Opcode, Value};
 use crate::loops::graph::{Graph, Id, Node};
-use crate::vector::{Op, is_min_or_max};
+use crate::vector::{Op, Target, is_min_or_max};
 
 /// Whether `id` orders something that the iteration loads against the state, or against what work may change.
 pub fn is_selecting_compare(graph: &Graph, id: Id) -> bool {
@@ -45,7 +45,7 @@ pub fn selects_an_extreme(graph: &Graph, model: &Model) -> bool {
 }
 
 /// Whether the loop is only sums and plain reductions, which LLVM vectorizes as well as a scan would.
-pub fn is_plain_reduction(graph: &Graph, body: &Body, model: &Model) -> bool {
+pub fn is_plain_reduction(graph: &Graph, body: &Body, model: &Model, target: &Target) -> bool {
     let is_set = |name: &str| graph.unit.function().string_attribute(name).is_some_and(|value| value == "true");
     let is_finite_math = is_set("no-nans-fp-math") && is_set("no-signed-zeros-fp-math");
     let is_float_pick = |value: Value| {
@@ -65,5 +65,11 @@ pub fn is_plain_reduction(graph: &Graph, body: &Body, model: &Model) -> bool {
             |user| is_link(user) && !user.is(Opcode::LLVMPHI) || user.is(Opcode::LLVMFCmp) && user.users().all(is_link),
         )
     };
-    model.effects.is_empty() && model.last_runs_whole(body) && model.changes.iter().all(reduces)
+    // Below 256 bits it has no masked loads, and finds 64-bit fields too dear.
+    let is_hard = |read: &Reference| {
+        let is_field = !model.is_contiguous(graph, read.address, graph.ty(read.value));
+        graph.moves(read.address) && (read.when != Graph::TRUE || is_field && graph.ty(read.value).bits() == 64)
+    };
+    let is_taken = graph.unit.vectorizes && (target.vector_bits > 128 || !model.reads.iter().any(is_hard));
+    is_taken && model.effects.is_empty() && model.last_runs_whole(body) && model.changes.iter().all(reduces)
 }
