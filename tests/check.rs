@@ -2,6 +2,7 @@
 
 mod tools;
 
+use argvec::tool::bench::Bench;
 use argvec::tool::check::{self, Checked, Effort, Settings, Verdict};
 use argvec::tool::input::{self, Request};
 use inkwell::context::Context;
@@ -76,6 +77,27 @@ fn ordinary_signatures_need_no_hints_and_only_what_cannot_run_is_lifted() {
     }
     assert_eq!(assert_same("signatures/users.rs", None, Effort::Quick, 3), [""; 0]);
     assert_eq!(assert_same("signatures/users.f90", None, Effort::Quick, 2), [""; 0]);
+}
+
+#[test]
+fn nests_and_calls_need_no_hints() {
+    for target in TARGETS {
+        assert_eq!(assert_same("signatures/nests.c", target, Effort::Quick, 4), [""; 0]);
+    }
+}
+
+#[test]
+fn a_nest_is_timed_at_a_usual_width_or_the_chosen_one() {
+    let context = Context::create();
+    let input = input::load(&context, &request("signatures/nests.c", None)).unwrap();
+    for (function, width, arguments) in [
+        ("padded_rows", None, "arg3 = length, arg4 = 16 (the width), dims at byte 0 = 16 (the width)"),
+        ("padded_planes", Some(7), "arg1 = 7 (the width), arg4 = length, arg5 = length"),
+    ] {
+        let settings =
+            Settings { functions: vec![function.into()], width, effort: Effort::Quick, ..Settings::default() };
+        assert_eq!(Bench::new(&input, &settings).unwrap().1.unwrap().arguments(0).join(", "), arguments);
+    }
 }
 
 #[test]

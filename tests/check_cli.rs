@@ -159,6 +159,26 @@ fn bench_models_a_foreign_target_and_says_so() {
 }
 
 #[test]
+fn a_width_is_checked_for_its_range_and_repeated() {
+    let shell = shell(LOWEST);
+    shell.write("last.c", LOWEST.replace("< best", "<= best"));
+    assert_ends(&shell, "argvec bench in.c --width 0", 2, "--width");
+    assert_ends(&shell, "argvec check in.c --against last.c --quick --width 9", 1, "--width=9");
+}
+
+#[test]
+fn work_that_cannot_run_is_not_called_the_same() {
+    // The second loop is quiet on most inputs, so its vector code does run.
+    for (key, reason) in [("a[i]", "calls out of the module"), ("a[i] + 1e9f", "new code")] {
+        let shell = shell(&format!(
+            "void push(float *top, float key);
+            void heap(const float *a, long n, float *top) {{ for (long i = 0; i < n; i++) if ({key} < *top) push(top, a[i]); }}"
+        ));
+        assert_ends(&shell, "argvec check in.c --cpu $CPU --quick", 3, reason);
+    }
+}
+
+#[test]
 fn the_back_end_fuses_where_the_flags_let_it() {
     let shell = shell("#pragma STDC FP_CONTRACT OFF\nfloat f(float a, float b, float c) { return a * b + c; }");
     shell.write("fused.c", "float f(float a, float b, float c) { return __builtin_fmaf(a, b, c); }");

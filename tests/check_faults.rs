@@ -105,6 +105,50 @@ fn faults_that_change_no_result_of_an_ordinary_call_are_caught() {
     assert_caught(&faults, None, Effort::Quick);
 }
 
+const ROWS: &str =
+    "int $(const float *a, const float *point, int n, int dims, int pitch) { float best = INFINITY; int at = -1;
+    for (int k = 0; k < n; k++) { float sum = 0;
+        for (int j = 0; j < dims; j++) sum += fabsf(a[k * pitch + j] - point[j]);
+        if (sum < best) best = sum, at = k; }
+    return at; }\n";
+const COLUMNS: &str = "int $_planes; void $(const float *a, int *label, long n) { const int planes = $_planes;
+    for (long p = 0; p < n; p++) { float best = a[p]; int top = 0;
+        for (int c = 1; c < planes; c++) if (a[c * n + p] > best) best = a[c * n + p], top = c;
+        label[p] = top; } }\n";
+const HEAP: &str = "__attribute__((noinline)) static void $_push(float *top, int *label, int k, float key, int at) {
+        for (; --k > 0 && key < top[k - 1];) top[k] = top[k - 1], label[k] = label[k - 1];
+        top[k] = key, label[k] = at; }
+    void $(const float *a, int n, int k, float *top) { if (k < 1 || k > 32) return;
+        for (int i = 0; i < n; i++) if (a[i] < top[k - 1]) $_push(top, (int *)(top + 32), k, a[i], i); }\n";
+const BITMAP: &str = "long $(const int *a, const uint8_t *valid, long n) { int best = INT32_MAX; long at = -1;
+    for (long i = 0; i < n; i++) if (valid[i / 8] >> i % 8 & 1 && a[i] < best) best = a[i], at = i;
+    return at; }\n";
+const GATHER: &str = "long $(const float *a, const float *b, const int *open, long n) { float best = 0; long at = -1;
+    for (long i = 0; i < n; i++) if (a[open[i]] / b[open[i]] > best) best = a[open[i]] / b[open[i]], at = i;
+    return at; }\n";
+
+#[test]
+fn faults_that_need_both_sizes_of_a_nest_are_caught() {
+    let faults = [
+        ("tail_of_a_row", ROWS, "j < dims", "j < dims - (n > 64 && dims == 17)"),
+        ("padding", ROWS, "k * pitch", "k * (n > 64 && dims > 8 && pitch > dims ? dims : pitch)"),
+        ("tie_of_long_rows", ROWS, "sum < best", "sum < best || (sum == best && n > 64 && dims > 30)"),
+        ("position_in_a_byte", COLUMNS, "= top;", "= n > 32 ? (uint8_t)top : top;"),
+        ("last_plane", COLUMNS, "c < planes", "c < planes - (n > 32 && planes == 9)"),
+    ];
+    assert_caught(&faults, None, Effort::Thorough);
+}
+
+#[test]
+fn faults_behind_a_call_a_bitmap_or_a_gather_are_caught() {
+    let faults = [
+        ("work_left_out", HEAP, "if (a[i] <", "if ((k != 10 || i != 21) && a[i] <"),
+        ("last_bits", BITMAP, "valid[i / 8] >>", "(n > 100 && i >= (n & ~7) ? 255 : valid[i / 8]) >>"),
+        ("repeated_index", GATHER, "> best)", "> best || (i > 64 && at >= 0 && open[i] == open[at]))"),
+    ];
+    assert_caught(&faults, None, Effort::Thorough);
+}
+
 #[test]
 fn a_missing_panic_is_caught() {
     let text = "#include <stdlib.h>\nint f(const float *a, int n) { for (int i = 0; i < n; i++) if (a[i] != a[i]) abort(); return n; }";

@@ -9,6 +9,7 @@ use crate::llvm::harness::Whole;
 use crate::tool::check::input::{Recipe, Way};
 use crate::tool::check::program::{Program, Sources, Subject};
 use crate::tool::check::protocol::{End, Side};
+use crate::tool::check::widths::{self, Probe};
 use crate::tool::check::{self, Effort, Error, Report, Settings, Verdict, lift, show, trial, ways};
 use crate::tool::check::{runner::Runner, shipped::Builds, targets::Target, values::Theme};
 use crate::tool::input::Input;
@@ -111,6 +112,10 @@ impl Bench {
             let ways =
                 ways::find(&mut watched.runner, twin, Effort::Thorough, &mut trial::generator(settings.seed, &name))?;
             let Some(way) = ways.main.into_iter().next() else { continue };
+            let mut probe = Probe { runner: &mut watched.runner, subject: twin };
+            let way = probe.widen(way, &widths::TYPICAL)?;
+            let chosen = settings.width.filter(|_| way.width().is_some());
+            let Some(way) = chosen.map_or(Ok(Some(way.clone())), |width| probe.at(&way, width))? else { continue };
             let mut idle = Vec::new();
             for data in Data::ALL {
                 idle.extend((!loop_runs(&mut watched.runner, twin, &way, data)?).then_some(data));
@@ -126,13 +131,18 @@ impl Bench {
         self.functions.iter().map(|timed| timed.name.clone()).collect()
     }
 
+    /// The numbers that a function is called with, such as `stride = 1`.
+    pub fn arguments(&self, function: usize) -> Vec<String> {
+        show::arguments(&self.functions[function].subject.shape, &self.functions[function].way)
+    }
+
     /// The lengths that a function's table has.
     pub fn lengths(&self, function: usize) -> Vec<Option<u64>> {
         let Timed { subject: Subject { shape, .. }, way, .. } = &self.functions[function];
         if !way.has_length(shape) {
             return vec![None];
         }
-        let record = shape.regions.iter().map(|region| region.record()).sum::<u64>();
+        let record = shape.regions.iter().map(|region| region.record()).sum::<u64>() * way.width().unwrap_or(1);
         let all = (1..=LONGEST.ilog(4)).map(|power| 4u64.pow(power));
         let all = all.filter(|&length| self.model.is_none() || [16, 256, model::LENGTH].contains(&length));
         let affordable = all.filter(|&length| length * record < 1 << 28 && way.cost(shape, length) < 1 << 26);
@@ -194,8 +204,8 @@ impl Bench {
                 progress();
             }
         }
-        let Timed { name, subject, way, idle } = &self.functions[function];
-        let (modelled_for, arguments) = (model.map(|model| model.cpu), show::arguments(&subject.shape, way));
-        Ok(Table { function: name.clone(), modelled_for, arguments, idle: idle.clone(), rows })
+        let Timed { name, way, idle, .. } = &self.functions[function];
+        let (modelled_for, arguments) = (model.map(|model| model.cpu), self.arguments(function));
+        Ok(Table { function: name.clone(), modelled_for, arguments, width: way.width(), idle: idle.clone(), rows })
     }
 }

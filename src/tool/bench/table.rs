@@ -58,6 +58,8 @@ pub struct Table {
     pub modelled_for: Option<String>,
     /// The numbers that it was called with, such as `stride = 1`.
     pub arguments: Vec<String>,
+    /// The second size, if it is a nest.
+    pub width: Option<u64>,
     /// The orders on which the loop does not run to its length. They have no rows.
     pub idle: Vec<Data>,
     /// Empty if the function cannot be called.

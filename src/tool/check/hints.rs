@@ -1,6 +1,7 @@
 //! `--args`: what the user says of each parameter, where the guess is wrong.
 
 use super::shape::{Column, Element, Role, Setting, Shape};
+use super::widths;
 use std::{fmt, str::FromStr};
 
 /// What one parameter is.
@@ -10,6 +11,8 @@ pub enum Hint {
     Inferred,
     /// `len`: the number of elements.
     Length,
+    /// `width`: the second size of a nest.
+    Width,
     /// `any`: a value like those in an array.
     Any,
     /// `7`, `0.5` or `null`: this value.
@@ -52,6 +55,7 @@ impl FromStr for Hint {
         let hint = match text {
             "_" => Some(Self::Inferred),
             "len" => Some(Self::Length),
+            "width" => Some(Self::Width),
             "any" => Some(Self::Any),
             "null" => Some(Self::Between(0, 0)),
             "end" => Some(Self::End),
@@ -60,7 +64,9 @@ impl FromStr for Hint {
                 whole.or_else(|| text.parse().ok().map(Self::Exactly)).or_else(range).or_else(array)
             }
         };
-        hint.ok_or_else(|| "expected _, len, any, end, null, a number, FIRST..LAST, or an array such as f32[]".into())
+        hint.ok_or_else(|| {
+            "expected _, len, width, any, end, null, a number, FIRST..LAST, or an array such as f32[]".into()
+        })
     }
 }
 
@@ -69,6 +75,7 @@ impl fmt::Display for Hint {
         match self {
             Self::Inferred => write!(out, "_"),
             Self::Length => write!(out, "len"),
+            Self::Width => write!(out, "width"),
             Self::Any => write!(out, "any"),
             Self::End => write!(out, "end"),
             Self::Exactly(number) => write!(out, "{number:?}"),
@@ -104,8 +111,9 @@ pub fn apply(shape: &mut Shape, hints: &[Hint]) -> Result<(), String> {
             Hint::Between(first, last) if element.float && first == last => {
                 Role::Range { first: element.nearest(first as f64), count: 1 }
             }
-            Hint::Length | Hint::Between(..) if element.float => return Err(wrong("an integer")),
+            Hint::Length | Hint::Width | Hint::Between(..) if element.float => return Err(wrong("an integer")),
             Hint::Length => Role::Size(size(Setting::Length)),
+            Hint::Width => Role::Size(size(Setting::Width(widths::CHEAP[0] as i64))),
             Hint::Between(first, last) => {
                 Role::Range { first: first as u64, count: last.abs_diff(first).saturating_add(1) }
             }

@@ -261,7 +261,11 @@ impl Inference {
                     (false, false) => vec![Fixed(1), Fixed(0), Length, Fixed(3), Half],
                 };
                 tested.retain(|setting| matches!(setting, Fixed(2..0x10000)));
-                Role::Size(self.size(place, [settings, tested].concat()))
+                let is_new = !self.sizes.contains_key(&place);
+                let size = self.size(place, [settings, tested].concat());
+                self.shape.bounds.extend((is_new && uses.bounds).then_some(size));
+                self.shape.strides.extend((is_new && !uses.bounds && uses.scales && unit == 1).then_some(size));
+                Role::Size(size)
             }
             None if is_mode && self.shape.sizes.len() < MOST_MODES => Role::Size(self.size(place, tested)),
             Some((0, 2)) if steps.stride != 0 => Role::Range { first: 0, count: 2 },

@@ -84,10 +84,22 @@ impl Way {
     /// Whether the length has any effect.
     pub fn has_length(&self, shape: &Shape) -> bool {
         let counts = |column: &Column| match column.role {
-            Role::Size(size) => !matches!(self.settings[size], Setting::Fixed(_)),
+            Role::Size(size) => matches!(self.settings[size], Setting::Length | Setting::Half),
             role => matches!(role, Role::End { .. }),
         };
         self.terminated || shape.columns().any(counts)
+    }
+
+    /// The values of its second sizes.
+    pub fn widths(&self) -> impl Iterator<Item = u64> {
+        self.settings
+            .iter()
+            .filter_map(|&setting| if let Setting::Width(width) = setting { Some(width as u64) } else { None })
+    }
+
+    /// The greatest of those, if it is a nest.
+    pub fn width(&self) -> Option<u64> {
+        self.widths().max()
     }
 
     /// What `measured` becomes at `length`.
@@ -148,7 +160,7 @@ impl Cook<'_> {
         match self.way.settings[size] {
             Setting::Length => self.length,
             Setting::Half => self.length / 2,
-            Setting::Fixed(value) => value as u64,
+            Setting::Fixed(value) | Setting::Width(value) => value as u64,
         }
     }
 
@@ -270,7 +282,8 @@ impl Recipe<'_> {
         if sizes.iter().any(|&size| size > half_slot) || sizes.iter().sum::<u64>() > MOST_BYTES {
             return None;
         }
-        let source = Source { shape, theme: self.theme, periods, shared: rng.fork() };
+        let nest = way.width().map(|width| (length as usize, width.max(1) as usize));
+        let source = Source { shape, theme: self.theme, periods, nest, shared: rng.fork() };
         let mut cook = Cook { source, way, length, rng, extents, pointers: Vec::new() };
         let mut buffers = Vec::new();
         for (index, (region, size)) in shape.regions.iter().zip(sizes).enumerate() {

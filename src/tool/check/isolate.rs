@@ -22,6 +22,16 @@ pub fn name_symbols(module: &Module) {
     unnamed.enumerate().for_each(|(number, symbol)| _ = symbol.named(&format!("unnamed.{number}")));
 }
 
+/// Lets a variable that starts as a function of the module, and is only read, stay so: no made-up value could be called.
+fn resolve_callback(variable: Symbol) {
+    let function =
+        variable.initializer().and_then(Symbol::of).filter(|callee| callee.is_function() && callee.is_defined());
+    let is_read = |user: Value| user.is(Opcode::LLVMLoad) && user.ty().is_pointer();
+    if let Some(function) = function.filter(|_| variable.0.users().all(is_read)) {
+        variable.0.users().for_each(|load| load.replace_with(function.0));
+    }
+}
+
 /// Drops all that the functions do not use, and leaves every use of a variable an operand of an instruction.
 pub fn prune(module: &Module, names: &[&str]) -> Result<(), Error> {
     let whole = Whole::of(module);
@@ -39,6 +49,7 @@ pub fn prune(module: &Module, names: &[&str]) -> Result<(), Error> {
             harness::erase(user);
         }
     }
+    whole.globals().into_iter().for_each(resolve_callback);
     run(module, "globaldce")?;
     whole.globals().into_iter().filter(|global| global.is_variable()).for_each(Symbol::expand_constant_users);
     Ok(())

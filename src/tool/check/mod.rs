@@ -34,6 +34,7 @@ pub(super) mod trial;
 pub(super) mod values;
 mod verdict;
 pub(super) mod ways;
+pub(super) mod widths;
 
 pub use error::Error;
 pub use hints::Hint;

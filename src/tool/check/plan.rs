@@ -96,6 +96,22 @@ pub fn groups(effort: Effort, landmarks: &Landmarks, has_floats: bool, rng: &mut
     groups
 }
 
+/// The inputs that a nest gets at each of its widths, the most telling first.
+pub fn at_a_width(effort: Effort, landmarks: &Landmarks, has_floats: bool, rng: &mut Rng) -> Group {
+    let periods: Vec<u64> =
+        landmarks.periods().into_iter().map(|period| period as u64).filter(|&period| period <= 512).collect();
+    let input = |turn: u64| {
+        let period = rng.choice(&periods).copied().unwrap_or(64);
+        let length =
+            [3 * period + 67, period + rng.u64(..3), 2 * period + rng.u64(..period), rng.u64(..200)][turn as usize % 4];
+        let at = rng.usize(..=length as usize);
+        let nan = if has_floats { Theme::Nan(at) } else { Theme::Mixed };
+        let themes = [Theme::Random, Theme::Mixed, Theme::Lone(at), Theme::Mixed, Theme::Tie(at, 1), Theme::Mixed, nan];
+        (length, themes[turn as usize % themes.len()])
+    };
+    (0..if effort == Effort::Quick { 14 } else { 168 }).map(input).collect()
+}
+
 /// A few inputs that are just longer than `edge`. In the first two a lowest and a highest value lie past it.
 pub fn beyond(edge: u64, lanes: u64) -> Group {
     let past = edge + 3 * lanes + 2;

@@ -26,6 +26,8 @@ pub struct Settings {
     pub hints: HashMap<String, Vec<Hint>>,
     /// More lengths to go just past, such as `1 << 24`.
     pub lengths: Vec<u64>,
+    /// A second size of nests that is tried besides the usual ones, and timed in their place.
+    pub width: Option<u64>,
     /// Whether the caller knows that no result depends on the value that a `freeze` picks.
     pub freezes_are_harmless: bool,
 }

@@ -85,6 +85,8 @@ pub enum Setting {
     Half,
     /// A constant.
     Fixed(i64),
+    /// The second size of a nest, at this value.
+    Width(i64),
 }
 
 /// Values of one type and role, at `offsets` from the start of each record.
@@ -158,6 +160,10 @@ pub struct Shape {
     pub globals: Vec<Slot>,
     /// For each size, the settings to try, the likeliest first.
     pub sizes: Vec<Vec<Setting>>,
+    /// The sizes that a counter is compared with.
+    pub bounds: Vec<usize>,
+    /// The sizes that only scale a counter, in elements.
+    pub strides: Vec<usize>,
     /// Pairs of regions that may share bytes, of which the second can be moved into the first.
     pub overlaps: Vec<(usize, usize)>,
     /// The constants that the code compares with.

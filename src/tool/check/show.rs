@@ -106,6 +106,7 @@ pub fn arguments(shape: &Shape, way: &Way) -> Vec<String> {
                     Setting::Length => "length".into(),
                     Setting::Half => "length / 2".into(),
                     Setting::Fixed(number) => number.to_string(),
+                    Setting::Width(number) => format!("{number} (the width)"),
                 },
                 Role::Range { first, count: 1 } => value(column.element, first),
                 Role::Range { .. } | Role::Data | Role::Flag if index == 0 => "random".into(),

@@ -1,7 +1,8 @@
 //! Finds the code that a rewrite added, so that no verdict is given on code that never ran.
 //!
 //! A *site* is one rewritten loop or chain. It is reached when one of its new loads or stores runs, in the function
-//! itself or, if the pass has moved the long path out of line, there.
+//! itself or, if the pass has moved the long path out of line, there. Where a good key starts a call, the copies of that
+//! work are a second site.
 
 use super::access;
 use crate::llvm::harness::{self, Symbol};
@@ -62,6 +63,26 @@ fn site(blocks: &[Block], is_wide: impl Fn(Value, Type) -> bool) -> Option<Site>
     choices.into_iter().find(|site| !site.is_empty())
 }
 
+/// The work in `blocks`, if they call both outlined code and other functions: those calls, and the stores beside them.
+/// A call alone may be out of reach, as one that allocates is.
+fn work(blocks: &[Block]) -> Option<Site> {
+    let is_routine = |callee: Symbol| {
+        is_outlined(callee)
+            || access::is_harmless(&callee.name())
+            || callee.0.has_attribute("noreturn")
+            || callee.name().starts_with("argvec.")
+    };
+    let is_work = |instruction: &Value| {
+        harness::called(*instruction)
+            .is_some_and(|(callee, _)| !instruction.calls_assembly() && !Symbol::of(callee).is_some_and(is_routine))
+    };
+    let instructions = || blocks.iter().flat_map(|block| block.instructions());
+    let is_effect = |store: &Value| store.is(Opcode::LLVMStore) && !store.operand(1).is(Opcode::LLVMAlloca);
+    let skips = blocks.iter().copied().flat_map(callees).any(is_outlined);
+    (skips && instructions().any(|call| is_work(&call)))
+        .then(|| instructions().filter(|instruction| is_work(instruction) || is_effect(instruction)).collect())
+}
+
 /// What a function was made of before the pass ran. An erased object's address may be used again, so each comes with
 /// something else to know it by.
 pub struct Snapshot {
@@ -83,7 +104,8 @@ impl Snapshot {
         let is_wide = |access, ty: Type| is_new(access, ty) && (ty.lanes().is_some() || !old_types.contains(&ty));
         let blocks: Vec<Block> = function.blocks().collect();
         let is_added = |block: Block| !self.blocks.contains(&(block, harness::block_name(block)));
-        let sites: Vec<Site> = clusters(&blocks, is_added).iter().filter_map(|blocks| site(blocks, is_wide)).collect();
+        let of_cluster = |blocks: &Vec<Block>| [site(blocks, is_wide), work(blocks)].into_iter().flatten();
+        let sites: Vec<Site> = clusters(&blocks, is_added).iter().flat_map(of_cluster).collect();
         // Lanes may be gathered one by one, and a chain may become an integer of a width that was there before.
         if sites.is_empty() { site(&blocks, is_new).into_iter().collect() } else { sites }
     }

@@ -9,6 +9,7 @@ use super::runner::Runner;
 use super::settings::{Effort, Settings};
 use super::values::Theme;
 use super::verdict::{Report, Verdict};
+use super::widths::{self, Probe};
 use super::{error::Error, show, targets::Target, ways};
 use fastrand::Rng;
 use std::iter;
@@ -69,7 +70,19 @@ impl<'a> Trial<'a> {
         settings: &Settings,
     ) -> Result<Verdict, Error> {
         let mut rng = generator(settings.seed, name);
-        let ways = ways::find(runner, subject, settings.effort, &mut rng)?;
+        let mut ways = ways::find(runner, subject, settings.effort, &mut rng)?;
+        let (mut probe, mut nests) = (Probe { runner, subject }, Vec::new());
+        for way in &mut ways.main {
+            *way = probe.widen(std::mem::take(way), &widths::CHEAP)?;
+        }
+        if let Some(nest) = ways.main.iter().find(|way| way.width().is_some()) {
+            nests = probe.vary(nest, settings.effort, &mut rng)?;
+            // Only new code shows which of the two sizes its vectors run over.
+            if let Some(other) = subject.sites.is_empty().then(|| probe.transpose(nest)).transpose()?.flatten() {
+                nests.extend(probe.vary(&other, settings.effort, &mut rng)?);
+            }
+            nests.extend(settings.width.map(|width| probe.at(nest, width)).transpose()?.flatten());
+        }
         let Some(best) = ways.main.first().or(ways.minor.first()) else {
             return Ok(Verdict::NotExercised { reason: format!("it {}", ways.first_end.describe()) });
         };
@@ -92,6 +105,15 @@ impl<'a> Trial<'a> {
             let way = rng.choice(if minor { &ways.minor } else { &ways.main }).unwrap_or(best);
             recipes.push(Recipe { way, length, theme, seed: rng.u64(..) });
         }
+        for way in &nests {
+            // All widths together may cost as much as two groups.
+            let mut left = 2 * budget / nests.len() as u64;
+            for (length, theme) in plan::at_a_width(settings.effort, landmarks, has_floats, &mut rng) {
+                recipes.push(Recipe { way, length, theme, seed: rng.u64(..) });
+                let Some(rest) = left.checked_sub(way.cost(shape, length)) else { break };
+                left = rest;
+            }
+        }
         for &edge in settings.lengths.iter().filter(|_| best.has_length(shape)) {
             let inputs =
                 plan::beyond(edge, 32).into_iter().take(if settings.effort == Effort::Quick { 2 } else { usize::MAX });
@@ -102,7 +124,7 @@ impl<'a> Trial<'a> {
             Self { runner, subject, periods, rng, same: 0, through_new_code: 0, discarded: Vec::new(), reached };
         match trial.first_failure(&recipes, true)? {
             Some(failure) => trial.explain(failure, best),
-            None => Ok(trial.verdict()),
+            None => Ok(trial.verdict(ways.first_end)),
         }
     }
 
@@ -150,7 +172,8 @@ impl<'a> Trial<'a> {
         Ok(None)
     }
 
-    fn verdict(&self) -> Verdict {
+    /// `first_end` is how the likeliest way to call the function ended.
+    fn verdict(&self, first_end: End) -> Verdict {
         let discarded = self.discarded.iter().map(|(_, count)| count).sum();
         let commonest = self.discarded.iter().max_by_key(|(_, count)| count).map(|(end, _)| end.describe());
         let missed = self.reached.iter().filter(|&&reached| !reached).count();
@@ -161,9 +184,10 @@ impl<'a> Trial<'a> {
                 let (inputs, through_new_code) = (self.same, self.through_new_code);
                 return Verdict::Same { inputs, through_new_code, discarded, lifted: false };
             }
-            Some(ending) if discarded > self.same / 4 => format!("it {ending} before the vector code has run"),
+            Some(ending) if discarded > self.same / 4 => format!("it {ending} before all of the new code has run"),
+            _ if first_end == End::Escaped => format!("it {} before all of the new code has run", first_end.describe()),
             _ if missed == self.reached.len() => "the vector code never ran".to_owned(),
-            _ => format!("the vector code of {missed} of its {} rewrites never ran", self.reached.len()),
+            _ => format!("{missed} of the {} parts of its new code never ran", self.reached.len()),
         };
         Verdict::NotExercised { reason }
     }

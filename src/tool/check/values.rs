@@ -33,6 +33,8 @@ pub struct Source<'a> {
     pub theme: Theme,
     /// Numbers of elements at whose multiples the code takes another path.
     pub periods: &'a [usize],
+    /// The length and the width, if there is one.
+    pub nest: Option<(usize, usize)>,
     /// What columns have in common, so that they tie with each other.
     pub shared: Rng,
 }
@@ -149,7 +151,12 @@ impl Source<'_> {
 
     fn planted(&self, element: Element, count: usize, at: usize, rng: &mut Rng) -> Vec<u64> {
         let mut values: Vec<u64> = (0..count).map(|_| calm(element, rng)).collect();
-        let (at, mut shared) = (at % count, self.shared.clone());
+        let mut shared = self.shared.clone();
+        // A position counts outer iterations, each of which is a row of the matrix or a column.
+        let at = self.nest.map_or(at, |(length, width)| {
+            let inner = shared.usize(..width);
+            pick(&mut shared, &[at * width + inner, inner * length + at])
+        }) % count;
         let mut winners = [(3.0, at), (125.0, count - 1 - at)];
         // In the middle of an odd length they meet.
         shared.shuffle(&mut winners);

@@ -12,7 +12,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 /// The length of the trials: past any threshold, and a multiple of most unrolling factors.
-const LENGTH: u64 = 1120;
+pub const LENGTH: u64 = 1120;
 
 /// The ways that work.
 pub struct Ways {
@@ -24,7 +24,7 @@ pub struct Ways {
     pub first_end: End,
 }
 
-/// The likeliest way, then those that differ from it in one size, then random ones.
+/// The likeliest way, then those that differ from it in one size, then nests, then random ones.
 fn candidates(shape: &Shape, effort: Effort, rng: &mut Rng) -> Vec<Way> {
     let likeliest: Vec<Setting> = shape.sizes.iter().map(|settings| settings[0]).collect();
     let mut all = vec![likeliest.clone()];
@@ -32,6 +32,18 @@ fn candidates(shape: &Shape, effort: Effort, rng: &mut Rng) -> Vec<Way> {
         for &setting in &settings[1..] {
             all.push(likeliest.clone());
             all.last_mut().into_iter().for_each(|way| way[size] = setting);
+        }
+    }
+    // In a nest one bound at most is the length, and the others are small.
+    for width in [3, 16].into_iter().filter(|_| !shape.bounds.is_empty()) {
+        for length in shape.bounds.iter().take(6).map(Some).chain([None]) {
+            let mut nest = likeliest.clone();
+            shape
+                .bounds
+                .iter()
+                .filter(|&size| Some(size) != length)
+                .for_each(|&size| nest[size] = Setting::Fixed(width));
+            all.push(nest);
         }
     }
     for _ in 0..if effort == Effort::Quick { 8 } else { 100 } {
@@ -52,16 +64,18 @@ fn candidates(shape: &Shape, effort: Effort, rng: &mut Rng) -> Vec<Way> {
     limits.iter().take(4).flat_map(|&longest| all.iter().map(move |settings| way(settings, longest))).collect()
 }
 
-fn try_ways(
+/// Calls `subject` in each of the `ways`, at about `length`, and measures them.
+pub fn try_ways(
     runner: &mut Runner,
     subject: &Subject,
     ways: &[Way],
+    length: u64,
     fuel: u64,
     rng: &mut Rng,
 ) -> Result<Vec<(Way, Outcome)>, Error> {
     let mut tried = Vec::new();
     for way in ways {
-        let length = way.longest.unwrap_or(LENGTH).min(LENGTH);
+        let length = way.longest.unwrap_or(length).min(length);
         // Masks and modes are drawn at random, so one input may miss what the next finds.
         let drawn = subject.shape.columns().any(|column| matches!(column.role, Role::Range { .. } | Role::Flag));
         for _ in 0..if drawn { 3 } else { 1 } {
@@ -88,7 +102,7 @@ pub fn find(runner: &mut Runner, subject: &Subject, effort: Effort, rng: &mut Rn
     // A loop may end at a zero, or be long whatever its arguments are.
     for (ways, fuel) in [(&candidates[..], 1 << 17), (&terminated, 1 << 17), (&candidates[..1], 1 << 26)] {
         if working.is_empty() {
-            working = try_ways(runner, subject, ways, fuel, rng)?;
+            working = try_ways(runner, subject, ways, LENGTH, fuel, rng)?;
             first_end = first_end.or(working.first().map(|(_, outcome)| outcome.before));
             working.retain(|(_, outcome)| outcome.before == End::Returned);
         }
@@ -99,9 +113,20 @@ pub fn find(runner: &mut Runner, subject: &Subject, effort: Effort, rng: &mut Rn
         let limits = (4..=LENGTH.ilog2()).rev().flat_map(|power| [1 << power, 3 << power >> 2]);
         let limits = limits.filter(|&limit| shape.longest.is_none_or(|longest| limit < longest));
         let shorten = |limit| candidates.iter().take(4).map(move |way| Way { longest: Some(limit), ..way.clone() });
-        let shorter = try_ways(runner, subject, &limits.flat_map(shorten).collect::<Vec<_>>(), 1 << 17, rng)?;
+        let shorter = try_ways(runner, subject, &limits.flat_map(shorten).collect::<Vec<_>>(), LENGTH, 1 << 17, rng)?;
         working.extend(
             shorter.into_iter().filter(|(way, outcome)| outcome.before == End::Returned && way.has_length(shape)),
+        );
+    }
+    // Or the arrays that share a record, as a heap's keys and labels may, are not those that have the length.
+    let is_reached = |site: usize| working.iter().any(|(_, outcome)| outcome.reached[site]);
+    if shape.longest.is_some() && !(0..subject.sites.len()).all(is_reached) {
+        let unlimited: Vec<_> = candidates.iter().take(64).map(|way| Way { longest: None, ..way.clone() }).collect();
+        let longer = try_ways(runner, subject, &unlimited, LENGTH, 1 << 17, rng)?;
+        working.extend(
+            longer
+                .into_iter()
+                .filter(|(_, outcome)| outcome.before == End::Returned && outcome.reached.contains(&true)),
         );
     }
     working.sort_by_cached_key(|(way, outcome)| {

@@ -15,6 +15,7 @@ use std::{path::PathBuf, process::ExitCode};
 Examples:
   argvec bench kernel.c
   argvec bench kernel.c --function pick --plot pick.svg -- -O3
+  argvec bench nearest.c --width 64
   argvec bench kernel.c --target aarch64-linux-gnu --cpu neoverse-v2")]
 pub struct Args {
     #[command(flatten)]
@@ -102,6 +103,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
             let table = bench
                 .table(function, || progress.inc(1))
                 .with_context(|| format!("{}: {}", input.name, title(name)))?;
+            if settings.width.is_some() && table.width.is_none() {
+                let why = "--width has no effect: no second size was found; name it with `width` in --args";
+                progress.suspend(|| output::complain(format_args!("{}: {why}", title(name))));
+            }
             if !table.idle.is_empty() {
                 let orders = table.idle.iter().map(|data| data.name()).collect::<Vec<_>>().join(" or ");
                 let arguments = table.arguments.iter().map(|argument| format!(", {argument}")).collect::<String>();

@@ -11,10 +11,13 @@ pub struct Selection {
     /// Only this function, by its symbol or its name in the source; may be repeated
     #[arg(long, value_name = "NAME")]
     function: Vec<String>,
-    /// What the function's parameters are, where the guess is wrong: _, len, any, end, null, 7, 1..4, f32[], mask8[],
-    /// index32[]
+    /// What the function's parameters are, where the guess is wrong: _, len, width, any, end, null, 7, 1..4, f32[],
+    /// mask8[], index32[]
     #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, requires = "function")]
     args: Vec<Hint>,
+    /// The second size of a nest, such as the length of each row: `check` adds it to those it tries, `bench` times it
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=4096))]
+    width: Option<u64>,
     /// Decides the generated inputs
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -46,6 +49,6 @@ impl Selection {
             functions.extend(found.into_iter().filter(|symbol| !functions.contains(symbol)).collect::<Vec<_>>());
         }
         let hints = functions.iter().map(|symbol| (symbol.clone(), self.args.clone())).collect();
-        Ok(Settings { seed: self.seed, functions, hints, ..Settings::default() })
+        Ok(Settings { seed: self.seed, functions, hints, width: self.width, ..Settings::default() })
     }
 }

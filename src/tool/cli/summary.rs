@@ -39,6 +39,7 @@ impl<'a> Summary<'a> {
             {
                 words.extend(value.map(|value| [format!("--{option}"), value]).into_iter().flatten());
             }
+            words.extend(settings.width.map(|width| format!("--width={width}")));
             words.extend_from_slice(options);
             words.extend((!request.flags.is_empty()).then(|| "--".into()));
             words.extend(request.flags.iter().map(|flag| flag.display().to_string()));
