@@ -13,13 +13,22 @@ use tools::{ROOT, Shell};
 const TARGETS: [(&str, &str); 2] =
     [("x86_64-unknown-linux-gnu", "x86-64-v3"), ("aarch64-unknown-linux-gnu", "generic")];
 
-/// Each file, the number of its chains, and those from which no gain is expected.
+/// Each file, the number of its chains, and those from which no gain is expected or that LLVM may vectorize first.
 const FILES: [(&str, usize, &[&str]); 5] = [
     ("chains.c", 13, &["copy_8_words", "copy_2_words", "constants", "leaves_a_gap", "best_of_3_f64"]),
     (
         "chain_spellings.c",
-        58,
-        &["prefix_sums", "first_max_8_f64", "first_min_8_i64", "first_min_16_i64", "last_min_32_u64"],
+        64,
+        &[
+            "prefix_sums",
+            "first_max_8_f64",
+            "first_min_8_i64",
+            "first_min_16_i64",
+            "last_min_32_u64",
+            "big_endian_8",
+            "little_endian_8",
+            "reversed_quarters",
+        ],
     ),
     ("chain_spellings.cpp", 5, &[]),
     ("chain_spellings.f90", 3, &[]),

@@ -34,7 +34,11 @@ pub fn find(
         Form::Scans => (&[Opcode::LLVMICmp, Opcode::LLVMFCmp], scan::FEWEST_STEPS),
         Form::Merges => (&[Opcode::LLVMStore], 2),
     };
-    let is_part = |value: &Value| value.opcode().is_some_and(|opcode| opcodes.contains(&opcode));
+    let takes_only_slices = form == Form::Merges && stage == Stage::BeforeVectorizers;
+    let is_part = |value: &Value| {
+        value.opcode().is_some_and(|opcode| opcodes.contains(&opcode))
+            && (!takes_only_slices || value.operand(0).is(Opcode::LLVMTrunc))
+    };
     // The scalar copies that a vectorizer keeps of a loop run a few times at most.
     let is_copy = || {
         let innermost = unit.loops_around(block).next();

@@ -5,7 +5,7 @@ use super::overlap::Check;
 use super::runs::{FEWEST_LANES, Run, Source};
 use super::site::{Candidate, Site};
 use super::{cost, overlap, runs};
-use crate::llvm::Value;
+use crate::llvm::{Stage, Value};
 use crate::vector::{Refusal, Target, Verdict};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
@@ -36,7 +36,7 @@ pub fn find(site: &Site) -> Vec<Candidate<Merge>> {
         let index = |position| listing.effects.partition_point(|&effect| effect < position);
         let stores = &listing.effects[index(floor)..index(barrier)];
         if stores.len() > 1 {
-            let mut runs = runs::find(listing, stores, floor).into_iter().peekable();
+            let mut runs = due(site, stores, floor).into_iter().peekable();
             while let Some(first) = runs.next() {
                 let (end, mut group) = (first.extent().end, vec![first]);
                 while let Some(run) = runs.next_if(|run| group.len() < MOST_RUNS && run.extent().start < end) {
@@ -48,6 +48,14 @@ pub fn find(site: &Site) -> Vec<Candidate<Merge>> {
         floor = barrier + 1;
     }
     found
+}
+
+/// The runs to merge at this stage. Most wait for LLVM's vectorizers, from which they would hide a loop. The pieces of
+/// an integer cannot wait, or each would get a lane and a shift of its own.
+fn due(site: &Site, stores: &[usize], floor: usize) -> Vec<Run> {
+    let mut runs = runs::find(site.listing, stores, floor);
+    runs.retain(|run| site.stage != Stage::BeforeVectorizers || matches!(run.source, Source::Slices(_)));
+    runs
 }
 
 /// Why some runs stay scalar, and the position of the access that is in their way.
@@ -87,7 +95,7 @@ fn decide(site: &Site, runs: Vec<Run>, floor: usize, cuts: u32, found: &mut Vec<
         let mut positions: Vec<usize> = run.stores.iter().map(|store| store.position).collect();
         positions.sort_unstable();
         let (early, late) = positions.split_at(positions.partition_point(|&position| position < blocker));
-        for part in [early, late].into_iter().flat_map(|part| runs::find(listing, part, floor)) {
+        for part in [early, late].into_iter().flat_map(|part| due(site, part, floor)) {
             decide(site, vec![part], floor, cuts + 1, &mut *found);
         }
     }
@@ -117,7 +125,8 @@ impl Merge {
             // NEON takes a vector of two narrow lanes apart again, and its back end merges such a pair well by itself.
             let least = if run.lane().bits() <= 16 { 4 } else { 1 };
             let pieces = cost::pieces(count, cost::width(count, most), least);
-            let is_awkward = count < least && !matches!(run.source, Source::Packed) && !target.family.handles_masks;
+            let is_scalar = matches!(run.source, Source::Packed | Source::Slices(_));
+            let is_awkward = count < least && !is_scalar && !target.family.handles_masks;
             if pieces.len() >= run.stores.len() || is_awkward {
                 return Err(Refusal::NoFaster.into());
             }
@@ -129,6 +138,7 @@ impl Merge {
                 }
                 Source::Computed(tree) => cost::vector(listing, &target, tree, &pieces),
                 Source::Copy(_) => pieces.len() as u32,
+                Source::Slices(slices) => u32::from(slices.shift != 0) + u32::from(slices.is_reversed),
                 Source::Packed | Source::Elements(..) => 0,
             };
             self.pieces.push(pieces);
@@ -168,6 +178,7 @@ impl Merge {
                 Source::Computed(tree) => inputs.extend(tree.inputs()),
                 Source::Copy(loads) => inputs.extend(loads.iter().map(|load| load.instruction.operand(0))),
                 Source::Elements(vector, _) => inputs.extend([*vector]),
+                Source::Slices(slices) => inputs.extend([slices.whole]),
                 Source::Packed => inputs.extend(run.stores.iter().map(|store| store.value)),
             }
         }
@@ -188,7 +199,11 @@ impl Merge {
     fn verdict(&self) -> Verdict {
         let describe = |run: &Run| {
             let (count, bytes) = (run.stores.len(), run.bytes());
-            match run.source {
+            match &run.source {
+                Source::Slices(slices) => {
+                    let first = if slices.is_reversed { "highest" } else { "lowest" };
+                    format!("{count} pieces of one integer, the {first} first")
+                }
                 Source::Packed => format!("{count} stores that fill {bytes} bytes"),
                 Source::Copy(_) => format!("copy of {count} fields, {bytes} bytes"),
                 Source::Elements(..) => format!("vector stored in {count} parts"),

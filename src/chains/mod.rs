@@ -3,6 +3,7 @@
 //! Two rewrites share one numbering of a block (`listing`) and one way to see scalars as lanes (`tree`):
 //!
 //! - Stores to neighbouring bytes (`runs`) become wide stores (`merge`), behind a check if need be (`overlap`).
+//!   Among them are the `slices` of one integer.
 //! - The compares of an unrolled scan (`ladder`) become a reduction (`scan`), from which its `results` follow.
 //!
 //! Only `emit` changes code, and it cannot refuse. `docs/chains.md` says why the rewrites are sound.
@@ -20,6 +21,7 @@ mod results;
 mod runs;
 mod scan;
 mod site;
+mod slices;
 mod tree;
 
 pub use emit::rewrite;

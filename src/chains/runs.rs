@@ -2,6 +2,7 @@
 
 use super::listing::{Base, Element, Listing, is_done, pointer_of};
 use super::node::Node;
+use super::slices::{self, Slices};
 use super::tree;
 use super::tree::Tree;
 use crate::llvm::{Opcode, Type, Value};
@@ -22,6 +23,8 @@ pub enum Source {
     Copy(Vec<Element>),
     /// The lanes of a vector, from this one on.
     Elements(Value, u32),
+    /// The pieces of one integer.
+    Slices(Slices),
     /// One expression over lanes.
     Computed(Tree),
 }
@@ -62,7 +65,7 @@ impl Run {
         match &self.source {
             Source::Copy(loads) => vec![loads],
             Source::Computed(tree) => tree.streams().collect(),
-            Source::Packed | Source::Elements(..) => Vec::new(),
+            Source::Packed | Source::Elements(..) | Source::Slices(_) => Vec::new(),
         }
     }
 
@@ -71,6 +74,7 @@ impl Run {
         match &self.source {
             Source::Computed(tree) => tree.members.clone(),
             Source::Copy(_) | Source::Elements(..) => self.stores.iter().map(|store| store.value).collect(),
+            Source::Slices(slices) => slices.members.clone(),
             Source::Packed => Vec::new(),
         }
     }
@@ -102,7 +106,18 @@ pub fn find(listing: &Listing, positions: &[usize], floor: usize) -> Vec<Run> {
     for mut group in groups {
         group.sort_by_key(Element::start);
         for neighbours in group.chunk_by(|low, high| low.end() == high.start()).filter(|stores| stores.len() > 1) {
-            divide(listing, neighbours, floor, &mut runs);
+            let (mut start, mut unclaimed) = (0, 0);
+            while start < neighbours.len() {
+                let Some((count, slices)) = slices::leading(&neighbours[start..]) else {
+                    start += 1;
+                    continue;
+                };
+                divide(listing, &neighbours[unclaimed..start], floor, &mut runs);
+                runs.push(Run { stores: neighbours[start..start + count].to_vec(), source: Source::Slices(slices) });
+                start += count;
+                unclaimed = start;
+            }
+            divide(listing, &neighbours[unclaimed..], floor, &mut runs);
         }
     }
     runs.sort_by_key(|run| run.extent().start);

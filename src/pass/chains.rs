@@ -14,10 +14,7 @@ const MOST_ROUNDS: u32 = 8;
 /// Returns what it found.
 pub fn rewrite(function: &mut Function, stage: Stage) -> Vec<Finding> {
     let mut findings = Vec::new();
-    // Merging a loop's body would hide the loop from LLVM's vectorizer.
-    for form in
-        [Form::Scans, Form::Merges].into_iter().filter(|&form| form == Form::Scans || stage != Stage::BeforeVectorizers)
-    {
+    for form in [Form::Scans, Form::Merges] {
         let mut settled = FxHashSet::default();
         for _ in 0..MOST_ROUNDS {
             if !function.step(|unit| round(unit, stage, form, &mut settled, &mut findings)) {

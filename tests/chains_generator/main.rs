@@ -22,16 +22,16 @@ const MIDDLE: i64 = 1024;
 /// The function for a seed, and what its parameters are.
 fn function(seed: u64) -> (String, Vec<Hint>) {
     let (rng, mut body) = (&mut Rng::with_seed(seed), Body::default());
-    let (lane, family) = (Lane::any(rng), rng.u32(..5));
+    let family = rng.u32(..6);
+    let lane = if family == 3 { Lane::int(8) } else { Lane::any(rng) };
     // Computed NaNs may differ, and are recognized only where floats are aligned.
     body.alignment = (lane.is_float && family != 2).then_some(4);
-    let reach = [merges::element_wise, merges::element_wise, merges::fields, scans::scan, scans::scan][family as usize](
-        rng, &mut body, lane,
-    );
+    let reach = [merges::element_wise, merges::element_wise, merges::fields, merges::slices, scans::scan, scans::scan]
+        [family as usize](rng, &mut body, lane);
     // Every distance at which the two touch, and a few at which they do not. A part of a float has no defined NaNs.
-    let reach = if family < 3 { reach / lane.bytes() + 3 } else { 0 };
+    let reach = if family < 4 { reach / lane.bytes() + 3 } else { 0 };
     let (unit, reach) =
-        if lane.is_float || family >= 3 || rng.bool() { (lane, reach) } else { (Lane::int(8), reach * lane.bytes()) };
+        if lane.is_float || family >= 4 || rng.bool() { (lane, reach) } else { (Lane::int(8), reach * lane.bytes()) };
     let middle = MIDDLE / unit.bytes();
     let text = format!(
         "define void @chain{seed}(ptr %memory, ptr noalias %out, i64 %at, {lane} %x) {{

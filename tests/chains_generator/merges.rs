@@ -140,6 +140,41 @@ pub fn element_wise(rng: &mut Rng, body: &mut Body, stored: Lane) -> i64 {
     reach
 }
 
+/// The pieces of one or two integers, from either end, and now and then one that does not belong.
+pub fn slices(rng: &mut Rng, body: &mut Body, _: Lane) -> i64 {
+    let piece = Lane::int(pick(rng, &[8, 8, 16, 32]));
+    let (mut stores, odds) = (Vec::new(), pick(rng, &[1000, 1000, 8]));
+    for source in 0..rng.i64(1..3) {
+        let narrow = Lane::int(pick(rng, &[16, 32, 64, 64]).max(2 * piece.bits));
+        let ty = Lane::int(narrow.bits * rng.i64(1..3));
+        let mut whole = body.load(narrow, "%from", 8 * source);
+        if ty != narrow {
+            whole = body.value(format!("{} {narrow} {whole} to {ty}", pick(rng, &["zext", "sext"])));
+        }
+        let first = pick(rng, &[0, 0, 0, 3, piece.bits]).min(ty.bits - piece.bits - 1);
+        let mut shifts: Vec<i64> =
+            (first..ty.bits).step_by(piece.bits as usize).take(pick(rng, &[2, 3, 4, 8, 16])).collect();
+        if rng.bool() {
+            shifts.reverse();
+        }
+        stores.extend(shifts.into_iter().map(|shift| (ty, whole.clone(), shift)));
+    }
+    let reach = stores.len() as i64 * piece.bytes();
+    for at in order(rng, stores.len() as i64) {
+        let (ty, mut value, shift) = stores[at as usize].clone();
+        let shift = if rng.u32(..24) == 0 { rng.i64(0..ty.bits) } else { shift };
+        value = body.binary(pick(rng, &["lshr", "lshr", "ashr"]), ty, &value, &shift.to_string());
+        if rng.u32(..8) == 0 {
+            value =
+                body.binary("and", ty, &value, &(pick(rng, &[1, 2, 2]) * (1i64 << (piece.bits - 1)) - 1).to_string());
+        }
+        let value = body.value(format!("trunc {ty} {value} to {piece}"));
+        intrude(rng, body, Lane::int(8), odds, reach);
+        body.store(piece, &value, "%to", at * piece.bytes());
+    }
+    reach
+}
+
 /// Fields of mixed types that are set to constants, to `%x`, to fields of `%from` or to parts of a vector.
 pub fn fields(rng: &mut Rng, body: &mut Body, lane: Lane) -> i64 {
     let (usual, loads_first, odds) = (rng.u32(..4), rng.bool(), pick(rng, &[1000, 8]));

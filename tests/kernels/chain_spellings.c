@@ -130,3 +130,14 @@ SCAN(over_a_threshold, float, 16, float best = a[0]; int at = 0;
      for (int i = 1; i < 16; i++) if (a[i] > best) best = a[i], at = i;
      if (best < b[0]) return -1;
      *out = best; return at;)
+
+// The pieces of one integer.
+#define PIECES(name, Whole, Piece, count, place, shift)                                          \
+  CHAIN(name, Whole, Piece, count, Whole x = *from;                                              \
+        for (int j = 0, k; k = (3 * j + 1) % count, j < count; j++) to[place] = x >> (shift + 8 * sizeof *to * k);)
+PIECES(big_endian_2, uint16_t, uint8_t, 2, 1 - k, 0)
+PIECES(big_endian_8, uint64_t, uint8_t, 8, 7 - k, 0)
+PIECES(little_endian_8, int64_t, uint8_t, 8, k, 0)
+PIECES(high_half_big_endian, int64_t, uint8_t, 4, 3 - k, 32)
+PIECES(swapped_halves, uint64_t, uint32_t, 2, 1 - k, 0)
+PIECES(reversed_quarters, uint64_t, uint16_t, 4, 3 - k, 0)

@@ -11,6 +11,7 @@ use crate::chains::listing::{Element, pointer_of};
 use crate::chains::merge::Merge;
 use crate::chains::overlap::Check;
 use crate::chains::runs::{Run, Source};
+use crate::chains::slices::Slices;
 use crate::llvm::{Builder, IntPredicate, Opcode, Unit, Value};
 use crate::vector::Target;
 use std::ops::Range;
@@ -52,6 +53,7 @@ fn value(builder: &Builder, target: &Target, run: &Run, piece: &Range<usize>) ->
     let count = piece.len() as u32;
     match &run.source {
         Source::Packed => pack(builder, run),
+        Source::Slices(slices) => join(builder, run, slices),
         // A vector, since one poison byte would spoil a whole integer.
         Source::Copy(loads) => lanes::load(builder, run.lane().vector(count), loads, offset(run, loads, piece), false),
         Source::Elements(vector, _) if vector.ty().lanes() == Some(count) => *vector,
@@ -59,6 +61,20 @@ fn value(builder: &Builder, target: &Target, run: &Run, piece: &Range<usize>) ->
         Source::Computed(tree) => {
             builder.cast(Opcode::LLVMSExt, lanes::vector(builder, target, tree, piece), tree.lane.vector(count))
         }
+    }
+}
+
+/// The pieces of an integer, in the order of their addresses.
+fn join(builder: &Builder, run: &Run, &Slices { whole, shift, is_reversed, .. }: &Slices) -> Value {
+    let (piece, count, ty) = (run.lane(), run.stores.len() as u32, builder.word.int(8 * run.bytes() as u32));
+    let shifted =
+        if shift == 0 { whole } else { builder.binary(Opcode::LLVMLShr, whole, whole.ty().constant(shift.into())) };
+    let bits = builder.resize(shifted, ty);
+    match (is_reversed, piece.bits(), count) {
+        (false, ..) => bits,
+        (true, 8, _) => builder.intrinsic("llvm.bswap", ty, &[bits]),
+        (true, half, 2) => builder.intrinsic("llvm.fshl", ty, &[bits, bits, ty.constant(half.into())]),
+        (true, ..) => builder.permute(builder.bitcast(bits, piece.vector(count)), (0..count).rev()),
     }
 }
 
