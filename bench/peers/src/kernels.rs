@@ -96,12 +96,3 @@ pub const TYPES: Suite = Suite { kernels: OFFERED.kernels.split_at(10).0, ..OFFE
 
 /// The min with no index, under the names in [`TYPES`].
 pub const LIMIT: &str = "bench/peers/kernels/limit.c";
-
-/// Whole programs.
-pub const PROGRAMS: Suite = Suite {
-    source: "bench/peers/kernels/programs.c",
-    kernels: &[kernel("greedy_sampling", Float(4)), kernel("k_means", Unsigned(1)), kernel("prim", Unsigned(2))],
-};
-
-/// The size of the input of each of [`PROGRAMS`].
-pub const PROGRAM_LENGTHS: [usize; 3] = [256 * 1024, 3 * 4096, 2 * 1024];

@@ -42,7 +42,7 @@ fn main() -> Result<()> {
     let options = Options::parse();
     ensure!(tools::can_run(tools::AVX2), "the benchmark needs an x86-64 machine with AVX2");
     for text in &options.only {
-        let mut all = [kernels::CORE, kernels::OFFERED, kernels::PROGRAMS].into_iter().flat_map(|suite| suite.kernels);
+        let mut all = [kernels::CORE, kernels::OFFERED].into_iter().flat_map(|suite| suite.kernels);
         ensure!(all.any(|kernel| kernel.name.contains(text)), "no kernel has {text:?} in its name");
     }
     let plugin = options.plugin.canonicalize().with_context(|| format!("no plugin at {}", options.plugin.display()))?;

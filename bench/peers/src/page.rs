@@ -7,8 +7,8 @@ use std::fs;
 
 const PAGE: &str = "docs/performance.md";
 
-/// The sections that the page shows whole.
-const WHOLE: [&str; 2] = ["machine", "programs"];
+/// The section that the page shows whole.
+const WHOLE: &str = "machine";
 
 /// A table of the page that gathers what some goals reached.
 struct Summary {
@@ -83,7 +83,7 @@ fn fill(page: &mut String, name: &str, text: &str) -> Result<()> {
 pub fn write(sections: &[Section]) -> Result<()> {
     let path = repository(PAGE);
     let mut page = fs::read_to_string(&path).context(PAGE)?;
-    for section in sections.iter().filter(|section| WHOLE.contains(&&*section.name)) {
+    for section in sections.iter().filter(|section| section.name == WHOLE) {
         fill(&mut page, &section.name, &section.text)?;
     }
     for summary in &SUMMARIES {

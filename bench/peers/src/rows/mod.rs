@@ -44,8 +44,6 @@ pub enum Row {
     Size,
     /// Compile time on large translation units
     Compile,
-    /// Greedy sampling, k-means and Prim's algorithm
-    Programs,
 }
 
 /// What the rows share.
@@ -80,7 +78,6 @@ impl<'a> Bench<'a> {
             Row::Neon => self.neon(),
             Row::Size => self.size(),
             Row::Compile => self.compile(),
-            Row::Programs => self.programs(),
         }?;
         section.name = format!("{row:?}").to_lowercase();
         for peer in std::mem::take(&mut self.missing) {

@@ -3,7 +3,7 @@
 use super::Bench;
 use crate::field::{COMPILERS, Contender, LIBRARIES, THE_LIMIT};
 use crate::input::Data;
-use crate::kernels::{CORE, OFFERED, PROGRAM_LENGTHS, PROGRAMS, Suite, TYPES};
+use crate::kernels::{CORE, OFFERED, Suite, TYPES};
 use crate::plot::{length_label, plot};
 use crate::race::{Times, race};
 use crate::report::{Figures, Section, Unit, geometric_mean};
@@ -17,8 +17,8 @@ fn versus(corner: &'static str, time: &str, peers: [&str; 3], more: &[&str]) -> 
 }
 
 /// The figures of one line of [`versus`].
-fn line(times: &Times, nanoseconds_in_unit: f64, peers: [&str; 3]) -> impl Iterator<Item = Option<f64>> {
-    let own = Some(times.own() / nanoseconds_in_unit);
+fn line(times: &Times, peers: [&str; 3]) -> impl Iterator<Item = Option<f64>> {
+    let own = Some(times.own());
     [own].into_iter().chain(peers.map(|peer| times.over(&[peer]))).chain([times.over(&peers)])
 }
 
@@ -58,8 +58,7 @@ impl Bench<'_> {
         let mut figures = versus("kernel", "argvec, ns", peers, &["on inner keys"]);
         for kernel in self.kernels(suite) {
             let inner = race(field, kernel, self.length, Data::Inner)?.over(&peers);
-            figures
-                .push(kernel.name, line(&race(field, kernel, self.length, Data::Random)?, 1.0, peers).chain([inner]));
+            figures.push(kernel.name, line(&race(field, kernel, self.length, Data::Random)?, peers).chain([inner]));
         }
         let goals = [
             (format!("against the fastest {what}"), FASTEST),
@@ -144,14 +143,5 @@ impl Bench<'_> {
             }
         }
         Ok(Section { plot: Some(plot(&curves)?), ..Section::new(figures.table(), []) })
-    }
-
-    pub(super) fn programs(&mut self) -> Result<Section> {
-        let field = self.compilers(&PROGRAMS, AVX2)?;
-        let mut figures = versus("program", "argvec, ms", COMPILERS, &[]);
-        for (&kernel, length) in PROGRAMS.kernels.iter().zip(PROGRAM_LENGTHS).filter(|entry| self.is_wanted(entry.0)) {
-            figures.push(kernel.name, line(&race(&field, kernel, length, Data::Random)?, 1e6, COMPILERS));
-        }
-        Ok(Section::new(figures.table(), []))
     }
 }
