@@ -101,6 +101,7 @@ fn nest(random: &mut Rng, index: usize) -> (String, String) {
             ("a + k * (LENGTH + 3)", 3),
             ("a + k", 0),
             ("rows[k]", 0),
+            ("rows[k]; if (!row) continue", 0),
         ],
     );
     // One that walks along each row, and on into the next.
@@ -131,8 +132,11 @@ fn nest(random: &mut Rng, index: usize) -> (String, String) {
         pick(random, &["0", "0", "0", "weight[k]", "1"]),
         selection.replace('@', order),
     );
-    let flags = [is_float, row == "a + k"].map(u8::from);
-    (function, format!("{{nest{index}, sizeof({element}), {}, {dims}, {padding}, {}}},", flags[0], flags[1]))
+    let flags = [is_float, row == "a + k", row.contains("!row")].map(u8::from);
+    (
+        function,
+        format!("{{nest{index}, sizeof({element}), {}, {dims}, {padding}, {}, {}}},", flags[0], flags[1], flags[2]),
+    )
 }
 
 #[test]

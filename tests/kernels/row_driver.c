@@ -72,7 +72,7 @@ static int agree(int index, enum Data data) {
       row[j] = row[other], row[other] = own;
     }
     for (int j = 0; j < dims; j++) put(nest, a, k * step + j, element(nest, data, row, k, j));
-    rows[k] = a + below(k + 1) * step * nest->bytes;
+    rows[k] = nest->has_holes && !below(4) ? 0 : a + below(k + 1) * step * nest->bytes;
   }
   int is_flat = data == PERMUTED || data == CANCELLING || data == LAST_BIT;
   for (int k = 0; k < MOST_ROWS; k++) put(nest, weight, k, is_flat ? 0.7 : element(nest, data == SPECIAL ? data : RANDOM, row, 0, 0));

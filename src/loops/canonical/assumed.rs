@@ -20,17 +20,16 @@ pub struct Assumed {
 
 impl Assumed {
     /// The one that ends the header of `subject`.
-    pub fn of(subject: Loop) -> Option<Self> {
+    pub fn of(unit: &Unit, subject: Loop) -> Option<Self> {
         let block = subject.header();
         let Branch::If { condition, yes: taken, no: join } = block.branch() else { return None };
         let first = join.instructions().find(|instruction| !instruction.is(Opcode::LLVMPHI))?;
         let assumes = first.intrinsic().is_some_and(|name| name == "llvm.assume") && first.operand(0) == condition;
-        let has_two_edges = join.phis().next().is_some_and(|phi| phi.incoming().count() == 2);
-        (assumes && has_two_edges && taken != join && join != block && subject.contains(join)).then_some(Self {
-            block,
-            taken,
-            join,
-        })
+        assumes.then_some(())?;
+        let edges: Vec<Block> =
+            join.phis().next()?.incoming().map(|(_, from)| from).filter(|&from| from != block).collect();
+        let is_join = matches!(edges[..], [other] if !unit.dominates(first, other.terminator()));
+        (is_join && taken != join && subject.contains(join)).then_some(Self { block, taken, join })
     }
 
     /// Removes that edge.

@@ -31,7 +31,8 @@ impl Spelling {
             let is_nest = !subject.is_innermost() && is_wanted(&unit.loop_blocks(subject));
             is_nest.then(|| Walk::all(unit, subject)).filter(|walks| !walks.is_empty())
         };
-        let assumed = || Assumed::of(subject).filter(|_| is_wanted(&unit.loop_blocks(subject))).map(Self::Assumed);
+        let assumed =
+            || Assumed::of(unit, subject).filter(|_| is_wanted(&unit.loop_blocks(subject))).map(Self::Assumed);
         let widened = || {
             let all = Widened::all(subject);
             (!all.is_empty() && is_wanted(&unit.loop_blocks(subject))).then_some(Self::Widened(all))

@@ -306,7 +306,9 @@ impl<'e> Replay<'e> {
             flow.unit.erase(copy.of(phi));
             copy.values.insert(phi, entered);
         }
-        for original in originals.iter().flat_map(|block| block.instructions()) {
+        // No vector computes work, and its copy is optimized as the original is, in the same function.
+        let modelled = originals.iter().filter(|block| !self.selection.body.work.contains(block));
+        for original in modelled.flat_map(|block| block.instructions()) {
             if let Some(pin) = Pin::of(original, &self.selection.target) {
                 copy.values.insert(original, pin.apply(flow.unit, copy.of(original)));
             }

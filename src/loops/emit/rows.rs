@@ -2,8 +2,8 @@
 //!
 //! ```text
 //! width = the most lanes, a power of two, that a row fills      // a vector then holds pieces of several rows
-//! totals = the terms of each row's first piece, less those that the second piece has too
-//! for each further piece: totals += its terms
+//! totals = the terms behind the last whole piece, from a piece at the row's end
+//! for each whole piece: totals += its terms
 //! add neighbouring lanes of the totals until each row has one
 //! ```
 
@@ -11,7 +11,7 @@ use super::ahead::Ahead;
 use super::gather::Active;
 use crate::llvm::{Opcode, Type, Value};
 use crate::loops::graph::{Affine, Id, Piece, Row, Source, Step};
-use crate::vector::{Extreme, Op, Order, Tie, Var, apply, balanced, pick, rounding, set_bit, worst};
+use crate::vector::{Extreme, Order, Tie, Var, apply, balanced, pick, rounding, set_bit, worst};
 
 /// The totals of one vector of rows.
 #[derive(Clone, Copy)]
@@ -174,28 +174,31 @@ impl Rows<'_> {
                 flow.set(sizes, self.add(flow.get(sizes), self.magnitudes(&terms)));
             }
         };
-        let second = flow.plus(flow.and(flow.minus(count, 1), flow.number((width - 1).into())), 1);
-        let number = self.ty.int(self.ty.bits());
-        let places = Value::vector(&(0..lanes).map(|lane| number.constant((lane % width).into())).collect::<Vec<_>>());
-        let is_whole = second.constant_bits() == Some(width.into()) || self.row.pick.is_some();
-        add_piece(
-            flow.number(0),
-            (!is_whole).then(|| flow.below(places, flow.splat(flow.resize(second, number), lanes))),
-        );
-        if self.row.pieces.iter().any(|piece| matches!(piece.source, Source::Table(_))) {
-            let [second, count] =
-                [second, count].map(|known| known.signed_constant().expect("a table has a constant length"));
-            (second..count).step_by(width as usize).for_each(|from| add_piece(flow.number(from), None));
+        let (whole, from) = (flow.round_down(count, width), flow.var("from", flow.number(0)));
+        let is_table = self.row.pieces.iter().any(|piece| matches!(piece.source, Source::Table(_)));
+        let add_rest = || {
+            let (from, number) = (flow.minus(count, width), self.ty.int(self.ty.bits()));
+            let places: Vec<Value> = (0..lanes).map(|lane| number.constant((lane % width).into())).collect();
+            let is_old =
+                flow.below(Value::vector(&places), flow.splat(flow.resize(flow.sub(whole, from), number), lanes));
+            add_piece(from, self.row.pick.is_none().then(|| flow.not(is_old)));
+        };
+        let add_next = || {
+            add_piece(flow.get(from), None);
+            flow.set(from, flow.plus(flow.get(from), width));
+            flow.below(flow.get(from), whole)
+        };
+        if let Some(known) = whole.signed_constant().filter(|_| is_table) {
+            (count != whole).then(add_rest);
+            (0..known).step_by(width as usize).for_each(|from| add_piece(flow.number(from), None));
+        } else if width < lanes {
+            // A row that does not fill a vector has one whole piece.
+            flow.when(flow.below(whole, count), add_rest);
+            add_next();
         } else {
-            let from = flow.var("from", second);
-            flow.when(flow.below(second, count), || {
-                flow.repeat("terms", || {
-                    add_piece(flow.get(from), None);
-                    flow.set(from, flow.plus(flow.get(from), width));
-                    // A row that does not fill a vector has two pieces at most.
-                    if width < lanes { flow.word.int(1).zero() } else { flow.below(flow.get(from), count) }
-                });
-            });
+            // The first piece needs no sum, but one that is fused costs nothing.
+            flow.either(flow.below(whole, count), add_rest, || _ = (!self.row.ends_in_product()).then(add_next));
+            flow.when(flow.below(flow.get(from), whole), || flow.repeat("terms", add_next));
         }
         let everywhere = |total: Value| {
             (0..lanes.ilog2())
@@ -260,7 +263,7 @@ impl Rows<'_> {
                     })
                 }
                 Source::Apply(op, ref operands) => {
-                    if op == Op::FMul && values.len() == self.row.term() && self.row.pick.is_none() {
+                    if values.len() == self.row.term() && self.row.ends_in_product() {
                         return operands
                             .iter()
                             .map(|&it| Factor { value: values[it], is_shared: are_shared[it] })

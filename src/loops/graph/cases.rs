@@ -26,7 +26,10 @@ impl Graph<'_> {
 
     /// Rebuilds the roots with `rule`, which states equalities, applied to old and new nodes alike.
     pub fn rewrite(&mut self, roots: &[Id], mut rule: impl FnMut(&mut Self, Id) -> Option<Id>) -> Vec<Id> {
-        self.rebuild(roots, &mut |graph, id, _| rule(graph, id))
+        self.rebuild(roots, &mut |graph, id, _| {
+            let reads = matches!(graph.node(id), Node::Row(..) | Node::List(..) | Node::Bit(_));
+            rule(graph, id).or((reads && graph.is_sealed).then_some(id))
+        })
     }
 
     /// The roots with every compare for which the sign makes no difference made in the order of another on the same
@@ -123,7 +126,7 @@ impl Graph<'_> {
         };
         let possible = Outcomes::all().iter().filter(|&it| order == Order::Float || it != Outcomes::UNORDERED);
         let given = |outcome: Outcomes| {
-            self.replace(roots, |graph, id| {
+            self.rewrite(roots, |graph, id| {
                 let (own, outcomes, first, second) = graph.as_compare(id)?;
                 let is_alike = own == order || outcomes == Outcomes::EQUAL;
                 (is_alike && (first, second) == (left, right)).then(|| Self::truth(outcomes.contains(outcome)))

@@ -70,6 +70,11 @@ impl Row {
         self.pieces.len() - 1
     }
 
+    /// Whether it sums products of floats, which can be fused.
+    pub fn ends_in_product(&self) -> bool {
+        self.pick.is_none() && matches!(self.pieces[self.term()].source, Source::Apply(Op::FMul, _))
+    }
+
     /// Whether its estimate is also the sum of the magnitudes of its terms.
     pub fn is_own_magnitude(&self) -> bool {
         self.pick.is_none() && self.is_natural(self.term())

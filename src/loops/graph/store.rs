@@ -40,6 +40,8 @@ pub struct Graph<'a> {
     pub has_work: bool,
     /// The carried values that only such work changes.
     pub held: States,
+    /// Whether the model is complete. From then on, what holds in one case only must not change what is read in all.
+    pub is_sealed: bool,
     entries: Vec<Entry>,
     ids: FxHashMap<(Node, Type), Id>,
     spent: Cell<u32>,
@@ -53,9 +55,22 @@ impl<'a> Graph<'a> {
 
     /// A graph with nothing but the two truth values.
     pub fn new(unit: &'a Unit, subject: Loop) -> Self {
-        let (assumptions, loosely_rounded, pointers, rows, has_work, held, entries, ids, spent) = Default::default();
-        let mut graph =
-            Self { unit, subject, assumptions, loosely_rounded, pointers, rows, has_work, held, entries, ids, spent };
+        let (assumptions, loosely_rounded, pointers, rows, has_work, held, is_sealed, entries, ids, spent) =
+            Default::default();
+        let mut graph = Self {
+            unit,
+            subject,
+            assumptions,
+            loosely_rounded,
+            pointers,
+            rows,
+            has_work,
+            held,
+            is_sealed,
+            entries,
+            ids,
+            spent,
+        };
         let bit = unit.function().ty().int(1);
         graph.constant(bit, 0);
         graph.constant(bit, 1);

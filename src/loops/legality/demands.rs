@@ -52,7 +52,7 @@ pub fn of(
     };
     let skips_inactive = leaky_guard(graph, model, &needs, active).is_none();
     // Without a hazard, a regular state takes no exit, makes its loads and stays regular.
-    let may_end = strategy.may_stop() && (!model.exits.is_empty() || model.reads_while_regular);
+    let may_end = strategy.may_stop() && (!model.exits.is_empty() || model.reads_while_regular || graph.has_work);
     let is_paged = may_end || walks::are_paged(graph, body, model, &needs);
     let past_exit = is_paged.then(|| past_exit(graph, available, target, strategy, &needs)).transpose()?;
     // A guard trims a run to any iteration, but a loop that was unrolled can only be resumed between turns.
@@ -61,6 +61,11 @@ pub fn of(
     if !needs.guards.is_empty() && model.unroll > 1 && (resumes_at_trim || !skips_inactive)
         || past_exit.is_some() && !skips_inactive
     {
+        return Err(Refusal::ConditionalLoad);
+    }
+    // A list can only be read once all facts are tested.
+    let in_facts = graph.cone(assumptions.iter().flat_map(|assumed| assumed.expressions()));
+    if in_facts.into_iter().any(|id| matches!(graph.node(id), Node::List(..))) {
         return Err(Refusal::ConditionalLoad);
     }
     if needs.nodes.iter().any(|&id| graph.is_rounded_row(id)) {
@@ -87,29 +92,23 @@ pub fn of(
     Ok(Demands { needs, assumptions, skips_inactive })
 }
 
-/// The order among tests of one kind. A load relies on the bounds and facts that load nothing, and a look ahead on
-/// no store changing what it sees.
+/// The order among tests of one kind. Everything relies on counters counting, a load on the bounds and facts that load
+/// nothing, and a look ahead on no store changing what it sees.
 fn rank(graph: &Graph, model: &Model, assumed: Assumption) -> u32 {
     let loads = assumed.expressions().into_iter().any(|id| model.loads(graph, id));
+    let is_counter = |value: Id| {
+        model.assumptions.iter().any(|it| matches!(*it, Assumption::Counts { state, .. } if state == value))
+    };
     match assumed {
-        Assumption::Stride { .. } | Assumption::Limit(_) | Assumption::WithinPage => 0,
-        Assumption::Counted(_) | Assumption::Given(_) | Assumption::NoWrap { .. } | Assumption::Apart(..) => 1,
-        Assumption::Loaded { .. } | Assumption::Probed { .. } | Assumption::Active(_) => 2,
-        Assumption::Premise(_) | Assumption::Regular(_) => {
-            if loads {
-                3
-            } else {
-                1
-            }
-        }
-        Assumption::Reached { .. } | Assumption::Counts { .. } => 4,
-        Assumption::Bound(_) => {
-            if loads {
-                4
-            } else {
-                0
-            }
-        }
+        Assumption::Loaded { value, .. } if is_counter(value) => 0,
+        Assumption::Counts { .. } => 1,
+        Assumption::Premise(_) | Assumption::Regular(_) if loads => 5,
+        Assumption::Bound(_) if loads => 6,
+        Assumption::Stride { .. } | Assumption::Limit(_) | Assumption::WithinPage | Assumption::Bound(_) => 2,
+        Assumption::Counted(_) | Assumption::Given(_) | Assumption::NoWrap { .. } | Assumption::Apart(..) => 3,
+        Assumption::Premise(_) | Assumption::Regular(_) => 3,
+        Assumption::Loaded { .. } | Assumption::Probed { .. } | Assumption::Active(_) => 4,
+        Assumption::Reached { .. } => 6,
     }
 }
 
@@ -171,7 +170,9 @@ fn apart(
     let restores = model.writes.iter().any(|write| write.instructions.len() > model.unroll as usize);
     let reorders = matches!(strategy, Strategy::Scan(_)) || model.has_dead_stores;
     let stores_quietly = reorders || restores || !model.fills.is_empty() || !model.trails.is_empty();
-    if stores_quietly && !walks::are_apart(graph, model, needs) {
+    let walks = if reorders { model.walks.iter().collect() } else { walks::needed(model, needs) };
+    let loads_unseen = model.has_dead_stores && model.results().any(|id| graph.is_inner(id));
+    if loads_unseen || stores_quietly && !walks::are_apart(graph, model, walks) {
         return Err(Refusal::Dependence);
     }
     if !(stores_quietly || looks_ahead || is_reloaded) {

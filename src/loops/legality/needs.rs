@@ -114,7 +114,9 @@ impl<'m> Availability<'m> {
                     }
                     Err(refusal) => return Err(refusal),
                 },
-                Node::Bit(_) if self.is_guarded(graph, id) => return Err(Refusal::ConditionalLoad),
+                Node::Bit(_) if self.model.read(id).is_none_or(|read| read.surely != Graph::TRUE) => {
+                    return Err(Refusal::ConditionalLoad);
+                }
                 Node::State(_) if self.model.is_phi(id) => {}
                 Node::Load(_) | Node::State(_) => {
                     let read = self.model.read(id).ok_or(Refusal::ConditionalLoad)?;
@@ -137,7 +139,10 @@ impl<'m> Availability<'m> {
                     let is_unread = |&part: &Id| {
                         self.is_guarded(graph, part) && self.model.read(part).is_some_and(|read| read.surely != when)
                     };
-                    if graph.states(when) != 0 || graph.cone(operands[Row::INPUTS..].to_vec()).iter().any(is_unread) {
+                    if graph.states(when) != 0
+                        || self.banned.contains(&when)
+                        || graph.cone(operands[Row::INPUTS..].to_vec()).iter().any(is_unread)
+                    {
                         return Err(Refusal::ConditionalLoad);
                     }
                     self.add_guard(graph, when, needs, depth)?;

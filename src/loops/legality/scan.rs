@@ -32,7 +32,8 @@ pub fn derive(graph: &mut Graph, model: &Model) -> Option<(Scan, Model)> {
     let is_modelled = !graph.has_work && model.results().chain(model.goes_on.clone()).all(|id| !graph.is_inner(id));
     let scan = is_modelled.then(|| derive_independent(graph, model).or_else(|| derive_exclusive(graph, model)));
     let (mut scan, regular) = scan.flatten()?;
-    if !graph.rows.is_empty() {
+    let tested = scan.recurrences.iter().flat_map(|recurrence| [recurrence.rule.key, recurrence.guard]);
+    if graph.cone(tested.chain([scan.hazard])).into_iter().any(|id| graph.is_row(id)) {
         let ([only], Graph::FALSE, false) = (&scan.recurrences[..], scan.hazard, model.reads_while_regular) else {
             return None;
         };

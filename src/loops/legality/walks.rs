@@ -7,7 +7,7 @@
 //! | may exit or work | within a page | as above |
 
 use super::needs::Needs;
-use crate::loops::graph::{Assumption, Fact, Graph, Id, Node, Row};
+use crate::loops::graph::{Assumption, Fact, Graph, Id, LONGEST_ROW, Node, Row};
 use crate::loops::model::{Body, Model, Walk};
 use crate::vector::{Op, Order, Outcomes, PAGE, Refusal, Target};
 
@@ -63,7 +63,12 @@ pub fn assumptions(
             return Err(Refusal::ConditionalLoad);
         }
         if !graph.moves(walk.first) {
-            all.extend(walk.may_stop.then(|| reached(graph, model, target, walk)).transpose()?);
+            if walk.may_stop {
+                // A count that is only a bound may be so large that its bytes wrap.
+                let one = graph.constant(graph.ty(walk.count), 1);
+                let is_short = is_within(graph, one, walk.count, LONGEST_ROW as u32);
+                all.extend([model.assumption_of(graph, is_short.is(true)), reached(graph, model, target, walk)?]);
+            }
             continue;
         }
         let holds = match past_exit {
@@ -107,9 +112,9 @@ fn reached(graph: &mut Graph, model: &Model, target: &Target, walk: &Walk) -> Re
     Ok(if is_enough { model.assumption_of(graph, near.is(true)) } else { Assumption::Reached { load, last, near } })
 }
 
-/// Whether no store of the model can touch what is walked. A walk has no span to test.
-pub fn are_apart(graph: &Graph, model: &Model, needs: &Needs) -> bool {
+/// Whether no store of the model can touch what `walks` read. A walk has no span to test.
+pub fn are_apart(graph: &Graph, model: &Model, walks: Vec<&Walk>) -> bool {
     let stores = || model.writes.iter().flat_map(|write| &write.instructions);
-    let mut loads = needed(model, needs).into_iter().flat_map(|walk| &walk.instructions);
+    let mut loads = walks.into_iter().flat_map(|walk| &walk.instructions);
     loads.all(|&load| stores().all(|&store| graph.unit.never_overlap(store, load)))
 }

@@ -1,13 +1,14 @@
 //! Describes a loop that selects an extreme. Changes no code.
 
-use super::iteration::{Body, Model};
+use super::iteration::{Body, Model, Reference};
 use super::quiet::Quiet;
 use super::selects::{is_plain_reduction, selects_an_extreme};
 use super::{bitmaps, body, counters, lift, refine, reloads, reroll, rows};
-use crate::llvm::{Block, Loop, Unit};
-use crate::loops::graph::{Assumption, Graph};
+use crate::llvm::{Block, Loop, Unit, Value};
+use crate::loops::graph::{Assumption, Graph, Id};
 use crate::vector::candidate::{may_select, plainly_selects, selects_state};
 use crate::vector::{Refusal, Target};
+use rustc_hash::FxHashMap;
 
 /// A loop as the later steps see it.
 pub struct Described<'a> {
@@ -59,6 +60,7 @@ fn describe_part<'a>(
             return (refusal == Refusal::TooComplex && selects_state(subject, blocks)).then_some(Err(refusal));
         }
     };
+    let places: FxHashMap<Value, Id> = model.accesses().map(|access| (access.instructions[0], access.value)).collect();
     if quiet.has_work {
         counters::assume_counting(&mut graph, &body, &mut model);
     } else {
@@ -67,12 +69,12 @@ fn describe_part<'a>(
     selects_an_extreme(&graph, &model).then(|| {
         let target = target?;
         Target::permits(unit, subject.header())?;
-        obstacle.map_or_else(|| refined(Described { target, graph, body, model }), Err)
+        obstacle.map_or_else(|| refined(Described { target, graph, body, model }, &places), Err)
     })
 }
 
-/// Takes out what is regular, so that the selection remains.
-fn refined(mut described: Described) -> Result<Described, Refusal> {
+/// Takes out what is regular, so that the selection remains. `places` has what each load and store was lifted as.
+fn refined<'a>(mut described: Described<'a>, places: &FxHashMap<Value, Id>) -> Result<Described<'a>, Refusal> {
     let Described { graph, body, model, target } = &mut described;
     refine::assume_staying(graph, model);
     rows::assume_long_enough(graph, model);
@@ -86,11 +88,18 @@ fn refined(mut described: Described) -> Result<Described, Refusal> {
     refine::assume_limits(graph, body, model);
     reloads::assume_lengths(graph, model);
     refine::assume_distinct(graph, model);
+    // What is assumed may give two accesses one address, after lifting has kept a store from the other.
+    let place = |access: &Reference| places[&access.instructions[0]];
+    let is_merged = |write: &Reference| model.accesses().any(|it| it.value == write.value && place(it) != place(write));
+    if model.writes.iter().any(is_merged) {
+        return Err(Refusal::Dependence);
+    }
     if let Some(rolled) = (graph.rows.is_empty() && !graph.has_work).then(|| reroll::reroll(graph, model)).flatten() {
         *model = rolled;
     }
     refine::normalize_accesses(graph, model)?;
     refine::separate_commits(graph, body, model);
+    graph.is_sealed = true;
     if graph.rows.is_empty() && is_plain_reduction(graph, body, model, target) {
         Err(Refusal::LeftToLlvm)
     } else {

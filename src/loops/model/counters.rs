@@ -54,10 +54,10 @@ pub fn assume_counting(graph: &mut Graph, body: &Body, model: &mut Model) {
     let is_guessed = |state: Id| guesses.iter().any(|guess| guess.0 == state);
     let counted = model.changes.extract_if(.., |change| is_guessed(change.before));
     model.trails.extend(counted.map(|change| Trail { home: change.home, value: change.after }));
-    // The test of a counter in memory still loads it.
+    // The test of a counter in memory still loads it. That comes before all other tests, and so needs a witness.
     model.map_restoring(
         |all| graph.substitute(all, &guesses),
-        |new, old| new.value = if is_guessed(old.value) { old.value } else { new.value },
+        |new, old| _ = is_guessed(old.value).then(|| (new.value, new.surely) = (old.value, Graph::FALSE)),
     );
     guesses.retain(|&(state, _)| model.is_phi(state) || model.read(state).is_some());
     model.assumptions.extend(guesses.into_iter().map(|(state, counter)| Assumption::Counts { state, counter }));

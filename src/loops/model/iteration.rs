@@ -226,21 +226,25 @@ impl Model {
         self.reads.iter_mut().chain(&mut self.writes).zip(&old).for_each(|(new, old)| restore(new, old));
     }
 
-    /// Takes a condition on what stands still for granted, which each window tests. One that loads is tested after the
-    /// loads that stand still, and so cannot vouch for them.
+    /// Takes a condition on what stands still for granted, which each window tests.
     pub fn assume_premise(&mut self, graph: &mut Graph, fact: Fact) {
-        let loads = self.loads(graph, fact.condition);
-        let unproved: Vec<Id> =
-            self.reads.iter().filter(|read| loads && !graph.moves(read.address)).map(|read| read.value).collect();
-        self.map_restoring(
-            |all| graph.assume(all, &[fact]),
-            |new, old| {
-                if unproved.contains(&old.value) {
-                    (new.when, new.surely) = (old.when, old.surely);
-                }
-            },
-        );
+        self.map_given(graph, fact, |graph, all| graph.assume(all, &[fact]));
+    }
+
+    /// The same, where `rebuild` draws the conclusions. A condition that loads is tested after the loads that stand
+    /// still, and so can vouch neither for when they are made nor for where.
+    pub fn map_given(&mut self, graph: &mut Graph, fact: Fact, rebuild: impl FnOnce(&mut Graph, &[Id]) -> Vec<Id>) {
+        let (loads, old) = (self.loads(graph, fact.condition), self.reads.clone());
+        self.map(|all| rebuild(graph, all));
+        for (new, old) in self.reads.iter_mut().zip(old).filter(|(new, _)| loads && !graph.moves(new.address)) {
+            (new.when, new.surely) = (old.when, if new.address == old.address { old.surely } else { Graph::FALSE });
+        }
         self.assumptions.push(self.assumption_of(graph, fact));
+    }
+
+    /// Its loads and stores.
+    pub fn accesses(&self) -> impl Iterator<Item = &Reference> {
+        self.reads.iter().chain(&self.writes)
     }
 
     /// How a condition on what stands still is tested: once, unless it loads or depends on the state.

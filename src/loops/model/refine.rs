@@ -11,7 +11,7 @@ pub fn assume_packed(graph: &mut Graph, model: &mut Model) {
     if !model.lags.is_empty() {
         return;
     }
-    let accesses = || model.reads.iter().chain(&model.writes).filter(|access| graph.states(access.when) == 0);
+    let accesses = || model.accesses().filter(|access| graph.states(access.when) == 0);
     let strided: Vec<(Scev, Scev, u32)> = accesses()
         .filter_map(|access| match *graph.node(access.address) {
             Node::Affine(Affine { start, step: Step::Runtime(step) }) => {
@@ -220,7 +220,7 @@ fn is_counted(graph: &Graph, value: Id) -> bool {
 
 /// What is added to an integer that nothing in `rest` uses.
 fn as_sum(graph: &mut Graph, rest: &Model, change: &Change) -> Option<Id> {
-    let accesses = rest.reads.iter().chain(&rest.writes).flat_map(|access| [access.address, access.when]);
+    let accesses = rest.accesses().flat_map(|access| [access.address, access.when]);
     let accesses = accesses.chain(rest.assumptions.iter().flat_map(|assumed| assumed.expressions()));
     let traps = rest.traps.iter().flat_map(|trap| [trap.operation, trap.when]);
     let own = graph.states(change.before);

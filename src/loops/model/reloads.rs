@@ -26,7 +26,7 @@ pub fn assume_mirrored(graph: &mut Graph, model: &mut Model) {
         let (Home::Phi(_), &[loaded]) = (change.home, &values[..]) else { continue };
         // A payload may be loaded like that too, but nothing in the loop uses a payload.
         let is_used = |id: Id| graph.states(id) & graph.states(change.before) != 0;
-        let addresses = model.reads.iter().chain(&model.writes).map(|access| access.address);
+        let addresses = model.accesses().map(|access| access.address);
         if is_reloaded(graph, loaded) && addresses.chain(model.events()).any(is_used) {
             model.changes.remove(index);
             model.map(|all| graph.substitute(all, &[(change.before, loaded)]));
@@ -97,8 +97,8 @@ pub fn assume_packed(graph: &mut Graph, model: &mut Model) {
             };
             let packed = given(graph, &[address])[0];
             if model.is_contiguous(graph, packed, ty) {
-                model.map(|all| given(graph, all));
-                model.assumptions.push(Assumption::Premise(graph.same_bits(stride, constant).is(true)));
+                let is_packed = graph.same_bits(stride, constant).is(true);
+                model.map_given(graph, is_packed, given);
                 break;
             }
         }

@@ -37,18 +37,18 @@ pub fn assume_long_enough(graph: &mut Graph, model: &mut Model) {
         let count = model.walks[index].count;
         let Some((Op::Pick(Order::Unsigned, Extreme::Min), &[left, right])) = graph.applied(count) else { continue };
         let (own, fixed) = if graph.moves(left) { (left, right) } else { (right, left) };
-        if !graph.moves(own) || graph.moves(fixed) {
+        let scev = graph.scev(count);
+        let is_count = |graph: &Graph, id: Id| id == count || scev.is_some() && graph.scev(id) == scev;
+        let addresses = graph.cone(model.accesses().map(|access| access.address));
+        if !graph.moves(own) || graph.moves(fixed) || addresses.into_iter().any(|id| is_count(graph, id)) {
             continue;
         }
         let is_short = graph.compare(Order::Unsigned, Outcomes::LESS, own, fixed);
         let mut cut = |graph: &mut Graph, id: Id| {
             let Node::Row(row, total, mut operands) = graph.node(id).clone() else { return None };
-            (operands[Row::COUNT] == count).then_some(())?;
             operands[Row::WHEN] = graph.select(is_short, Graph::FALSE, operands[Row::WHEN]);
             Some(graph.row(row, total, operands))
         };
-        let scev = graph.scev(count);
-        let is_count = |graph: &Graph, id: Id| id == count || scev.is_some() && graph.scev(id) == scev;
         model.map_restoring(
             |all| {
                 let guarded = graph.replace(all, &mut cut);
