@@ -127,16 +127,16 @@ impl Graph<'_> {
         if let Some(fixed) = self.fixed(scev) {
             return fixed;
         }
-        self.without_wrapping(scev).unwrap_or(address)
+        self.without_wrapping(scev, 0).unwrap_or(address)
     }
 
-    /// `scev` as the affine value that it is until a narrower counter in it wraps.
-    fn without_wrapping(&mut self, scev: Scev) -> Option<Id> {
+    /// `scev` as the affine value that it is until a narrower counter in it wraps, which has at least `bits`.
+    pub fn without_wrapping(&mut self, scev: Scev, bits: u32) -> Option<Id> {
         let (recurrence, predicates) = self.unit.assume_affine(scev, self.subject)?;
         let (address, mut assumptions) = (self.affine(recurrence)?, Vec::new());
         for predicate in predicates {
             let NoWrap { counter, signed, unsigned } = predicate.no_wrap()?;
-            let counter = self.affine(counter)?;
+            let counter = self.affine(counter).filter(|&counter| self.ty(counter).bits() >= bits)?;
             let (ty, falls) = (self.ty(counter), self.as_counter(counter)?.step < 0);
             for order in [signed.then_some(Order::Signed), unsigned.then_some(Order::Unsigned)].into_iter().flatten() {
                 // A bound that always holds, and so ends only at the wrap.

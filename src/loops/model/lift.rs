@@ -240,7 +240,11 @@ impl Lifter<'_, '_> {
         let fixed = self.graph.unit.scev(pointer).and_then(|scev| self.graph.fixed(scev));
         let address = fixed.unwrap_or_else(|| {
             let computed = self.operand(pointer);
-            self.graph.place(computed)
+            let placed = self.graph.place(computed);
+            // LLVM masks an index that it has widened. A short mask is that of a ring.
+            let is_masked = self.graph.moves(placed) && self.graph.scev(placed).is_none();
+            let unmasked = self.graph.unit.scev(pointer).filter(|_| is_masked);
+            unmasked.and_then(|scev| self.graph.without_wrapping(scev, 24)).unwrap_or(placed)
         });
         let value = match self.change_at(address, ty) {
             Some(index) => self.model.changes[index].before,
