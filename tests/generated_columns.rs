@@ -199,7 +199,7 @@ fn same_results(target: &str, cpus: &[&str], runner: &str, seeds: Range<u64>) {
     }
     let all = NESTS_A_SEED * seeds.count();
     println!("{rewritten} of {all} nests were rewritten");
-    assert!(4 * rewritten > all, "{rewritten} of {all}");
+    assert!(5 * rewritten > all, "{rewritten} of {all}");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::vector::{Extreme, Op, Order, Outcomes, Range};
 /// With counts and steps below these, and so few of them in a polynomial, a test's own sums cannot wrap.
 pub const MOST_TURNS: i64 = 1 << 29;
 pub const WIDEST_STEP: i64 = 1 << 31;
-const MOST_SIDES: usize = 4;
+pub const MOST_SIDES: usize = 4;
 /// The greatest bound of a demand.
 const FARTHEST: i64 = 1 << 61;
 /// How far a payload is followed, and into how many cases.
@@ -194,7 +194,8 @@ impl<'a> Prover<'a> {
         })
     }
 
-    fn up_to(&mut self, last: Id) -> Id {
+    /// Any number from 0 to `last`.
+    pub fn up_to(&mut self, last: Id) -> Id {
         self.graph.fresh(Node::UpTo(last), self.graph.word, OUTER)
     }
 

@@ -198,11 +198,10 @@ fn decision(graph: &Graph, model: &Model, search: Search) -> Option<Id> {
     let decides = |id: Id| orders(graph, id) && keyed.contains(&id);
     let is_running = |&id: &Id| {
         let before = graph.cone(graph.operands(id));
-        let keys = before.iter().filter(|&&own| matches!(graph[own].node, Node::Load { .. }) && keyed.contains(&own));
         let is_best = |own: Id| own != id && (decides(own) || !graph.choices(own).is_empty() && keyed.contains(&own));
         match search {
             Search::Rolled => before.contains(&id),
-            Search::Unrolled => keys.count() >= 3 && graph.operands(id).into_iter().any(is_best),
+            Search::Unrolled => before.iter().any(|&own| decides(own)) && graph.operands(id).into_iter().any(is_best),
         }
     };
     all.iter().copied().rev().filter(|&id| decides(id)).take(16).find(is_running)

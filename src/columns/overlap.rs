@@ -1,6 +1,6 @@
 //! Shows that no iteration stores what another reads, or demands it.
 
-use super::demands::{Demand, Prover, Span, constant_last, is_boxed, sides};
+use super::demands::{Demand, MOST_SIDES, MOST_TURNS, Prover, Span, constant_last, is_boxed, sides};
 use super::graph::{Graph, Node, OUTER, Spread};
 use super::lift::{Model, Reference};
 use super::polynomial::{Id, Polynomial};
@@ -61,7 +61,41 @@ pub fn separate(
             }
         }
     }
+    merge_spans(prover);
     Some(overlap)
+}
+
+/// Makes one demand of those that keep a store away from neighbouring elements or planes of another array, as an
+/// unrolled search reads them.
+fn merge_spans(prover: &mut Prover) {
+    let mut left = std::mem::take(&mut prover.demands);
+    while !left.is_empty() {
+        let demand = left.remove(0);
+        let merged =
+            if let Demand::Apart(written, first) = &demand { hull(prover, written, first, &mut left) } else { None };
+        prover.demands.push(merged.unwrap_or(demand));
+    }
+}
+
+/// A demand that covers `first`, and those that it takes out of `others` because they differ from it in one term.
+fn hull(prover: &mut Prover, written: &Span, first: &Span, others: &mut Vec<Demand>) -> Option<Demand> {
+    let graph = &*prover.graph;
+    let term = |demand: &Demand| {
+        let Demand::Apart(own, other) = demand else { return None };
+        let distance = other.address.clone() - &first.address;
+        let [(factors, times)] = distance.terms().collect::<Vec<_>>()[..] else { return None };
+        let is_alike = own == written && other.bytes == first.bytes && graph.is_invariant(&distance);
+        (is_alike && times.unsigned_abs() < MOST_TURNS as u64 / 2).then(|| (factors.to_vec(), times))
+    };
+    (graph.base(&written.address) != graph.base(&first.address) && sides(graph, &first.address).len() < MOST_SIDES)
+        .then_some(())?;
+    let (factors, _) = others.iter().find_map(term)?;
+    let taken = others.extract_if(.., |demand| term(demand).is_some_and(|own| own.0 == factors));
+    let (least, most) =
+        taken.filter_map(|own| term(&own)).fold((0, 0), |ends, (_, times)| (times.min(ends.0), times.max(ends.1)));
+    let spread = prover.graph.given(prover.graph.word.constant((most - least) as u64));
+    let distance = (Polynomial::from(prover.up_to(spread)) + least) * Polynomial::from_iter([(factors, 1)]);
+    Some(Demand::Apart(written.clone(), Span { address: distance + &first.address, ..*first }))
 }
 
 /// Whether it could be demanded that `store` miss some spans.

@@ -24,7 +24,9 @@ pub const LONGEST_ROW: u32 = 96;
 /// The same for one that LLVM vectorizes.
 const LONGEST_REDUCTION: i64 = 48;
 /// The arrays that LLVM surely tests for overlap.
-const FEW_ARRAYS: usize = 8;
+const FEW_ARRAYS: usize = 32;
+/// The fields of a record that its shuffles take apart as fast as a transposition.
+const FEW_FIELDS: u32 = 7;
 /// The code of a version, and what is reckoned for an instruction, a test and the rest.
 const MOST_BYTES: u32 = 4500;
 const INSTRUCTION_BYTES: u32 = 6;
@@ -88,12 +90,22 @@ fn is_one_search(Nest { graph, blocks, rest, model, .. }: &Nest, ways: &Ways) ->
         && selects_state(graph.levels[OUTER].subject, blocks)
 }
 
-/// Whether LLVM's own vectorizer makes the same of it: a few plain arrays, and no inner loop.
+/// Whether LLVM's own vectorizer makes the same of it: a few plain arrays, no inner loop, and positions that do not
+/// move with the outputs.
 fn is_left_to_llvm(Nest { graph, live, rest, hazards, .. }: &Nest, ways: &Ways) -> bool {
-    let is_plain = |&id: &Id| !matches!(graph[id].node, Node::Same(_) | Node::Load { mask: Some(_), .. });
-    let is_contiguous = |way: &Way| matches!(way, Way::Contiguous { .. });
+    let is_plain = |&id: &Id| {
+        let moves = graph.choices(id).into_iter().any(|choice| graph[choice].spread == Spread::Linear);
+        !moves && !matches!(graph[id].node, Node::Same(_) | Node::Load { mask: Some(_), .. })
+    };
+    let is_dense = |way: &Way| match *way {
+        Way::Row { row, .. } => graph
+            .step(&ways.rows[row].start, OUTER)
+            .constant()
+            .is_some_and(|step| step.unsigned_abs() <= u64::from(FEW_FIELDS * ways.rows[row].element.bytes())),
+        ref other => matches!(other, Way::Contiguous { .. } | Way::Field { .. }),
+    };
     let is_simple = graph.levels.len() == 1 && hazards.is_empty() && matches!(rest, Rest::Widened(_));
-    is_simple && ways.of.len() <= FEW_ARRAYS && ways.of.values().all(is_contiguous) && live.iter().all(is_plain)
+    is_simple && ways.of.len() <= FEW_ARRAYS && ways.of.values().all(is_dense) && live.iter().all(is_plain)
 }
 
 /// The inner loops that LLVM's own vectorizer takes: sums, and extremes without a position, along neighbouring elements.
