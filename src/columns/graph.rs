@@ -339,3 +339,8 @@ impl Graph {
 pub fn is_index(ty: Type) -> bool {
     ty.is_pointer() || ty.is_int() && (2..=64).contains(&ty.bits())
 }
+
+/// The type that holds a value in a lane.
+pub fn lane_type(ty: Type) -> Type {
+    if ty.is_pointer() { ty.int(64) } else { ty }
+}

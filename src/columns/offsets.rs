@@ -2,9 +2,8 @@
 //! numbers, even if the position is a pointer.
 
 use super::demands::is_boxed;
-use super::graph::{Form, Graph, Node, OUTER, Spread, is_index};
+use super::graph::{Form, Graph, Node, OUTER, Spread, is_index, lane_type};
 use super::polynomial::{Id, Polynomial};
-use super::ways::lane_type;
 use crate::vector::Op;
 use rustc_hash::FxHashMap;
 

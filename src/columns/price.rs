@@ -1,10 +1,10 @@
 //! What a nest costs, one outer iteration at a time and in lanes. A plain instruction costs 1.
 
 use super::demands::constant_last;
-use super::graph::{Graph, Level, Node, OUTER, Spread};
+use super::graph::{Graph, Level, Node, OUTER, Spread, lane_type};
 use super::nest::{Nest, Rest};
 use super::polynomial::Id;
-use super::ways::{Way, Ways, lane_type};
+use super::ways::{Way, Ways};
 use super::widths::Widths;
 use crate::llvm::{Type, Unit};
 use crate::vector::{Op, Order, Target, Typed};

@@ -1,7 +1,7 @@
 //! How each load fills a vector whose lanes are outer iterations.
 
 use super::demands::{Demand, constant_last, is_boxed};
-use super::graph::{Graph, Level, Node, OUTER, Spread};
+use super::graph::{Graph, Level, Node, OUTER, Spread, lane_type};
 use super::nest::Nest;
 use super::polynomial::{Id, Polynomial};
 use crate::llvm::Type;
@@ -53,11 +53,6 @@ struct Piece {
     base: Polynomial,
     offset: i64,
     walker: Option<Level>,
-}
-
-/// The type that holds a value in a lane.
-pub fn lane_type(ty: Type) -> Type {
-    if ty.is_pointer() { ty.int(64) } else { ty }
 }
 
 impl Way {

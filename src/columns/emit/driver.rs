@@ -4,12 +4,11 @@ use super::scalars::Scalars;
 use super::tail;
 use super::tile::{Slots, Tile};
 use crate::columns::demands::Demand;
-use crate::columns::graph::{Level, OUTER, Spread};
+use crate::columns::graph::{Level, OUTER, Spread, lane_type};
 use crate::columns::nest::Rest;
 use crate::columns::plan::{Plan, Planned, longest};
 use crate::columns::polynomial::Id;
 use crate::columns::price::chunk;
-use crate::columns::ways::lane_type;
 use crate::llvm::{Block, Opcode, Type, Value};
 use crate::vector::{Flow, REWRITTEN, Var};
 

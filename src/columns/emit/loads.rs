@@ -2,10 +2,10 @@
 
 use super::tile::Tile;
 use crate::columns::demands::{Span, sides};
-use crate::columns::graph::{Level, OUTER, Spread};
+use crate::columns::graph::{Level, OUTER, Spread, lane_type};
 use crate::columns::polynomial::{Id, Polynomial};
 use crate::columns::price::chunk;
-use crate::columns::ways::{Row, Way, lane_type};
+use crate::columns::ways::{Row, Way};
 use crate::llvm::{IntPredicate, Type, Value};
 use crate::vector::{PAGE, balanced, hide};
 

@@ -2,10 +2,9 @@
 
 use super::scalars::Scalars;
 use crate::columns::demands::is_boxed;
-use crate::columns::graph::{Graph, Level, Node, OUTER, Spread};
+use crate::columns::graph::{Graph, Level, Node, OUTER, Spread, lane_type};
 use crate::columns::plan::{Plan, Planned, Tiling};
 use crate::columns::polynomial::{Id, Polynomial};
-use crate::columns::ways::lane_type;
 use crate::columns::widths::Held;
 use crate::llvm::{Block, IntPredicate, Opcode, Type, Value};
 use crate::vector::{Flow, Loaded, Op, Order, Range, Var, apply, apply_unmerged, balanced};
