@@ -28,10 +28,12 @@ const FEW_ARRAYS: usize = 32;
 /// The fields of a record that its shuffles take apart as fast as a transposition.
 const FEW_FIELDS: u32 = 7;
 /// The code of a version, and what is reckoned for an instruction, a test and the rest.
-const MOST_BYTES: u32 = 4500;
+const MOST_BYTES: u32 = 6500;
 const INSTRUCTION_BYTES: u32 = 6;
 const DEMAND_BYTES: u32 = 30;
 const FRAME_BYTES: u32 = 200;
+/// A tile of several vectors is added only while the version stays below this.
+const WIDE_TILE_BYTES: u32 = 4500;
 
 /// A way to run some neighbouring outer iterations, a *tile*, together.
 pub struct Tiling {
@@ -210,10 +212,10 @@ impl Plan {
         let fixed = FRAME_BYTES + DEMAND_BYTES * nest.demands.len() as u32 + INSTRUCTION_BYTES * copied as u32;
         let bytes = |parts: u32| FRAME_BYTES + INSTRUCTION_BYTES * (parts * price.code[0] + price.code[1]);
         let mut spent = fixed + bytes(1) + if tilings.len() > 1 { bytes(2) } else { 0 };
-        if spent > MOST_BYTES + dispatch::USUAL_BITS * 8 {
+        if spent > MOST_BYTES {
             return Err(Refusal::TooComplex);
         }
-        if let Some(parts) = (2..=most).rev().find(|&parts| spent + bytes(parts) <= MOST_BYTES) {
+        if let Some(parts) = (2..=most).rev().find(|&parts| spent + bytes(parts) <= WIDE_TILE_BYTES) {
             tilings.insert(0, tiling(parts, &all));
             spent += bytes(parts);
         }
