@@ -34,7 +34,9 @@ pub fn emit(mut ahead: Ahead, replay: &Replay, last_turn: Value) {
     if selection.may_fall_back() || plan.warm_up != 0 {
         let (from, to) = (flow.get(progress.position), flow.get(progress.until));
         flow.when(flow.below(from, to), || {
-            replay.stretch(flow.divide(from, unroll), flow.divide(to, unroll));
+            let back_edge = replay.stretch(flow.divide(from, unroll), flow.divide(to, unroll));
+            // Rows take so many registers that the stretch would keep its state on the stack.
+            selection.rows().take(1).for_each(|_| back_edge.weigh_branch(4000, 1));
             flow.set(progress.position, to);
             flow.set(progress.resumed, to);
             // A hazard may have made the best worse.

@@ -55,6 +55,9 @@ fn by_guard(ahead: &Ahead, progress: &Progress, guard: Id, whole: Window) -> Win
         progress.fall_back(run.from, run.to);
     }
     flow.place(some);
+    if ahead.plan.guard_walk.shortest_run != 0 {
+        progress.fall_back_if(flow.fewer(found.from, found.to, ahead.plan.guard_walk.shortest_run), run.from, found.to);
+    }
     if !selection.skips_inactive {
         progress.catch_up(run.from, found.from);
     } else if selection.reads_pages() {

@@ -90,18 +90,29 @@ pub struct GuardWalk {
     pub stride: u32,
     /// How far apart two such vectors may start.
     pub longest_gap: u32,
+    /// A shorter run than this is left to scalar code.
+    pub shortest_run: u32,
 }
 
 impl GuardWalk {
     fn new(shape: Shape, target: Target, key_lanes: u32) -> Self {
         let lanes = (target.vector_bits / shape.guard_bits.next_power_of_two()).min(32).max(key_lanes);
         // Branches that are hard to predict make scalar code dearer than its instructions, so half the density will do.
-        let wasted = if shape.has_rows { PAGE } else { shape.vector_cost.saturating_sub(LOOP_COST * key_lanes) };
+        let wasted = shape.vector_cost.saturating_sub(LOOP_COST * key_lanes);
         let fewest_active = (lanes * wasted).div_ceil(2 * key_lanes * (shape.scalar_cost + LOOP_COST)).min(lanes / 4);
         // The walk ends up to two vectors behind the last that it accepts.
         let in_a_page = (PAGE / shape.guarded_step.max(1)).saturating_sub(2 * lanes + shape.unroll);
-        let longest_gap = if wasted == 0 { in_a_page } else { in_a_page.min(4 * lanes) };
-        Self { lanes, fewest_active: fewest_active.max(1), stride: (longest_gap / 2).max(lanes), longest_gap }
+        let longest_gap = if wasted == 0 && !shape.has_rows { in_a_page } else { in_a_page.min(4 * lanes) };
+        // An inactive lane costs as much as a whole row, and the first vector of a run is taken however thin it is.
+        let (fewest_active, shortest_run) =
+            if shape.has_rows { (lanes * 7 / 16, 2 * lanes + 1) } else { (fewest_active, 0) };
+        Self {
+            lanes,
+            fewest_active: fewest_active.max(1),
+            stride: (longest_gap / 2).max(lanes),
+            longest_gap,
+            shortest_run,
+        }
     }
 }
 
@@ -183,7 +194,8 @@ impl Plan {
         {
             return Err(Refusal::TooComplex);
         }
-        let least_run = if shape.guard_bits == 0 { shortest } else { shortest.max(guard_walk.lanes) };
+        let least_run =
+            if shape.guard_bits == 0 { shortest } else { shortest.max(guard_walk.lanes).max(guard_walk.shortest_run) };
         // A few lengths between the pairs and the blocks are not worth a test of their own.
         let pays_from = Some(break_even(shape, target, lanes)).filter(|&from| from > 3 * widest_pair).unwrap_or(0);
         let threshold =
