@@ -112,7 +112,7 @@ fn other_spellings_are_rewritten_and_behave_alike() {
 
 #[test]
 fn a_continue_that_is_a_back_edge_is_taken() {
-    assert_strategies("continues.c", &TARGETS, 4, &[], &[]);
+    assert_strategies("continues.c", &TARGETS, 5, &[], &["longest_gap"]);
     assert_strategies("continues.rs", &TARGETS[..2], 5, &[], &[]);
     let shell = Shell::new();
     for target in [TARGETS[0], "--quick --target aarch64-linux-gnu"] {

@@ -1,5 +1,5 @@
 //! Nests that make one search for each output. Neighbouring outer iterations become lanes, and each lane runs the inner
-//! loops in their original order. `docs/columns.md` says why that is sound. Only `emit` changes code.
+//! loops in their original order. `docs/architecture.md` says why that is sound. Only `emit` changes code.
 
 mod candidate;
 mod demands;
