@@ -22,12 +22,18 @@ pub fn foreign_architecture(machine: &TargetMachine) -> Result<Option<String>, E
 
 /// Whether the back end's level of optimization can change a result: it may fuse, or choose between zeros and NaNs.
 pub fn depends_on_level(function: Symbol, machine: &TargetMachine) -> bool {
+    let is_arm = architecture(&machine.get_triple().as_str().to_string_lossy()) == "aarch64";
     let loose = |instruction: Value| {
         let (flags, excluded) = (instruction.fast_math(), harness::excluded_floats(instruction));
         let exact = |name: &str| ["llvm.fabs", "llvm.copysign", "llvm.sqrt"].contains(&name);
         let chooses = instruction.ty().scalar().is_float() && instruction.intrinsic().is_some_and(|name| !exact(&name));
         let fuses = flags.fuses || instruction.is(Opcode::LLVMFMul) && harness::back_end_fuses(machine);
-        fuses || flags.reassociates || flags.approximates || excluded.contains(&true) || chooses
+        // AArch64 makes a min of a choice between a float and a constant, which keeps a signalling NaN.
+        let clamps = is_arm
+            && instruction.is(Opcode::LLVMSelect)
+            && instruction.ty().is_float()
+            && instruction.operands().skip(1).any(|value| value.constant_bits().is_some());
+        clamps || fuses || flags.reassociates || flags.approximates || excluded.contains(&true) || chooses
     };
     function.instructions().any(loose)
 }
