@@ -1,7 +1,6 @@
 //! `--args`: what the user says of each parameter, where the guess is wrong.
 
 use super::shape::{Column, Element, Role, Setting, Shape};
-use super::widths;
 use std::{fmt, str::FromStr};
 
 /// What one parameter is.
@@ -113,7 +112,7 @@ pub fn apply(shape: &mut Shape, hints: &[Hint]) -> Result<(), String> {
             }
             Hint::Length | Hint::Width | Hint::Between(..) if element.float => return Err(wrong("an integer")),
             Hint::Length => Role::Size(size(Setting::Length)),
-            Hint::Width => Role::Size(size(Setting::Width(widths::CHEAP[0] as i64))),
+            Hint::Width => Role::Size(size(Setting::Width(3))),
             Hint::Between(first, last) => {
                 Role::Range { first: first as u64, count: last.abs_diff(first).saturating_add(1) }
             }
