@@ -49,7 +49,8 @@ const BESIDE: [&str; 9] = [
     "if (other[i] < KEYS[i]) parent[i] = 7;",
     "if (other[i] < KEYS[i]) KEYS[i] = other[i], parent[i] = 7 + from;",
 ];
-const SELECTIONS: [&str; 11] = [
+const SELECTIONS: [&str; 12] = [
+    "if (key == 2 || key != key) CALL; if (key @ best) best = key, at = i;",
     "if (key @ best) best = key, at = i;",
     "if (key @= best) best = key, at = i;",
     "if (key @ best) best = key, at = i;",

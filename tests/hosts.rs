@@ -169,12 +169,8 @@ fn sanitizers_report_nothing() {
     for sanitizer in ["address", "undefined", "memory", "thread"] {
         let shell = Shell::with_project("native");
         let remarks = shell.ok(&format!("{CLANG} -fsanitize={sanitizer} -Rpass=argvec main.c quietest.c")).stderr;
-        // The checks for undefined behaviour are calls inside the loop, and MemorySanitizer must see every key.
-        assert_eq!(
-            remarks.contains("loop rewritten"),
-            matches!(sanitizer, "address" | "thread"),
-            "{sanitizer}: {remarks}"
-        );
+        // MemorySanitizer must see every key.
+        assert_eq!(remarks.contains("loop rewritten"), sanitizer != "memory", "{sanitizer}: {remarks}");
         let run = shell.ok("./a.out");
         assert_eq!((run.stdout.as_str(), run.stderr.as_str()), ("2000 right\n", ""), "{sanitizer}");
     }

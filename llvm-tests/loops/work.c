@@ -14,32 +14,32 @@ struct Array { float *keys; long length; };
 // IR-NOT: call {{.*}} @push
 // IR-LABEL: define {{.*}} @by_reference(
 void heap(const float *a, long n, float *top) {
-  // CHECK: :[[@LINE+2]]:3: remark: loop rewritten: work that only a good key starts (screen
+  // CHECK: :[[@LINE+2]]:3: remark: loop rewritten: a selection with rare work (screen
   // ARM: :[[@LINE+1]]:3: remark: loop rewritten
   for (long i = 0; i < n; i++)
     if (a[i] < top[0]) push(top, a[i], 0);
 }
 
 void by_reference(const float *a, long n, float *top) {
-  // CHECK: :[[@LINE+1]]:3: remark: loop rewritten: work that only a good key starts
+  // CHECK: :[[@LINE+1]]:3: remark: loop rewritten: a selection with rare work
   for (long i = 0; i < n; i++)
     if (a[i] < top[0]) push(top, a[i], &i);
 }
 
 void growing(struct Array *array, float *top) {
-  // CHECK: :[[@LINE+1]]:3: remark: loop rewritten: work that only a good key starts
+  // CHECK: :[[@LINE+1]]:3: remark: loop rewritten: a selection with rare work
   for (long i = 0; i < array->length; i++)
     if (array->keys[i] < top[0]) push(top, array->keys[i], 0);
 }
 
 void fills_first(const float *a, int n, int k, float *top) {
-  // CHECK: :[[@LINE+1]]:3: remark: loop rewritten: work that only a good key starts
+  // CHECK: :[[@LINE+1]]:3: remark: loop rewritten: a selection with rare work
   for (int i = 0; i < n; i++)
     if (i < k || a[i] < top[k - 1]) push(top, a[i], 0);
 }
 
 void looks_through_the_list(const int *restrict a, long n, int k, int *top) {
-  // CHECK: :[[@LINE+1]]:3: remark: loop rewritten: work that only a good key starts
+  // CHECK: :[[@LINE+1]]:3: remark: loop rewritten: a selection with rare work
   for (long i = 0; i < n; i++)
     for (int slot = 0; slot < k; slot++)
       if (a[i] < top[slot]) {
@@ -50,10 +50,22 @@ void looks_through_the_list(const int *restrict a, long n, int k, int *top) {
 }
 
 void two_arrays(const float *a, const float *b, long n, float *top) {
-  // CHECK: :[[@LINE+2]]:3: remark: loop rewritten: work that only a good key starts
+  // CHECK: :[[@LINE+2]]:3: remark: loop rewritten: a selection with rare work
   // ARM: :[[@LINE+1]]:3: remark: loop not rewritten: {{.*}} may have tagged the memory
   for (long i = 0; i < n; i++)
     if (a[i] + b[i] < top[0]) push(top, a[i], 0);
+}
+
+// The work need not depend on the best.
+long warns(const float *a, long n, float *top) {
+  float best = 0; long at = -1;
+  // CHECK: :[[@LINE+1]]:3: remark: loop rewritten: a selection with rare work
+  for (long i = 0; i < n; i++) {
+    float key = a[i];
+    if (key != key) push(top, key, 0);
+    if (key > best) best = key, at = i;
+  }
+  return at;
 }
 
 // Near miss: the call computes the key.

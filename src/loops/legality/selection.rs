@@ -40,7 +40,7 @@ impl Selection<'_> {
                     scan.recurrences.iter().map(|recurrence| self.describe_recurrence(recurrence)).collect();
                 recurrences.join(" and ")
             }
-            Strategy::Screen(_) if self.graph.has_work => "work that only a good key starts".into(),
+            Strategy::Screen(_) if self.graph.has_work => "a selection with rare work".into(),
             Strategy::Screen(_) => "a selection whose state rarely changes".into(),
         };
         let features = [

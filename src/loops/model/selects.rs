@@ -27,11 +27,11 @@ pub fn may_keep(graph: &Graph, before: Id, after: Id) -> bool {
             && graph.cone([after]).iter().all(only_narrows)
 }
 
-/// Whether such a compare decides if the state that it looks at is kept, or if work is done.
+/// Whether such a compare decides if work is done, or if the state that it looks at is kept.
 pub fn selects_an_extreme(graph: &Graph, model: &Model) -> bool {
-    if graph.has_work {
-        let entries = model.exits.iter().filter(|exit| exit.is_work).map(|exit| exit.when);
-        return graph.cone(entries).into_iter().any(|id| is_selecting_compare(graph, id));
+    let entries = model.exits.iter().filter(|exit| exit.is_work).map(|exit| exit.when);
+    if graph.cone(entries).into_iter().any(|id| is_selecting_compare(graph, id)) {
+        return true;
     }
     model
         .changes
