@@ -25,6 +25,11 @@ pub fn accesses(function: Symbol) -> impl Iterator<Item = (Value, Type)> {
     function.instructions().filter_map(|instruction| Some((instruction, moved(instruction)?)))
 }
 
+/// Where a function puts scalars into vectors.
+fn insertions(function: Symbol) -> impl Iterator<Item = Value> {
+    function.instructions().filter(|lane| lane.is(Opcode::LLVMInsertElement))
+}
+
 /// `function` and every function that it names, directly or not, through those that `follows` accepts.
 pub fn with_callees(function: Symbol, follows: impl Fn(Symbol) -> bool) -> Vec<Symbol> {
     let (mut all, mut seen, mut next) = (vec![function], HashSet::from([function]), 0);
@@ -88,12 +93,13 @@ fn work(blocks: &[Block]) -> Option<Site> {
 pub struct Snapshot {
     accesses: HashSet<(Value, Type)>,
     blocks: HashSet<(Block, String)>,
+    insertions: HashSet<Value>,
 }
 
 impl Snapshot {
     pub fn of(function: Symbol) -> Self {
         let blocks = function.blocks().map(|block| (block, harness::block_name(block))).collect();
-        Self { accesses: accesses(function).collect(), blocks }
+        Self { accesses: accesses(function).collect(), blocks, insertions: insertions(function).collect() }
     }
 
     /// The sites that the function has gained.
@@ -107,7 +113,11 @@ impl Snapshot {
         let of_cluster = |blocks: &Vec<Block>| [site(blocks, is_wide), work(blocks)].into_iter().flatten();
         let sites: Vec<Site> = clusters(&blocks, is_added).iter().flat_map(of_cluster).collect();
         // Lanes may be gathered one by one, and a chain may become an integer of a width that was there before.
-        if sites.is_empty() { site(&blocks, is_new).into_iter().collect() } else { sites }
+        if !sites.is_empty() {
+            return sites;
+        }
+        let gathered: Site = insertions(function).filter(|lane| !self.insertions.contains(lane)).collect();
+        site(&blocks, is_new).or((!gathered.is_empty()).then_some(gathered)).into_iter().collect()
     }
 }
 
