@@ -31,8 +31,13 @@ fn every_copy_rounds_as_the_original_does() {
 #[test]
 fn nothing_relies_on_a_premise_before_it_is_tested() {
     let shell = Shell::new();
-    for (target, runner, least) in [("-march=x86-64-v3", HASWELL, 7), (ARM, "qemu-aarch64", 3)] {
-        let clang = format!("clang -O2 {target} $ROOT/tests/kernels/premises.c");
+    for (file, target, runner, least) in [
+        ("premises", "-march=x86-64-v3", HASWELL, 7),
+        ("premises", ARM, "qemu-aarch64", 3),
+        ("column_premises", "-march=x86-64-v3 -flto -fuse-ld=lld", HASWELL, 3),
+        ("column_premises", ARM, "qemu-aarch64", 3),
+    ] {
+        let clang = format!("clang -O2 {target} $ROOT/tests/kernels/{file}.c -lm");
         let remarks = shell.ok(&format!("{clang} -o stock; {clang} {PLUGIN} -Rpass=argvec -o new")).stderr;
         assert!(rewritten(&remarks) >= least, "{target}: {remarks}");
         let [stock, new] = ["stock", "new"].map(|program| shell.ok(&format!("{runner} ./{program}")).stdout);

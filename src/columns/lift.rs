@@ -514,7 +514,7 @@ impl Reader<'_> {
 }
 
 /// Whether an instruction only tells LLVM something.
-fn is_hint(instruction: Value) -> bool {
+pub fn is_hint(instruction: Value) -> bool {
     instruction.intrinsic().is_some_and(|name| name == "llvm.assume" || name == "llvm.experimental.noalias.scope.decl")
 }
 

@@ -138,6 +138,8 @@ fn check(
 /// to them, and to the same addresses.
 fn watched_hazards(graph: &Graph, model: &Model, rest: &Rest, gates: usize) -> Result<Vec<Id>, Refusal> {
     let (live, mut all) = (graph.cone(rest.roots()), Vec::new());
+    let loads = live.iter().filter(|&&id| matches!(graph[id].node, Node::Load { .. }));
+    let steering = graph.cone(loads.flat_map(|&load| graph.operands(load)));
     for hazard in &model.hazards {
         let goes_on = |level: Level| {
             let is_plain = matches!(rest, Rest::Widened(_)) && model.assumed.len() == gates;
@@ -145,6 +147,10 @@ fn watched_hazards(graph: &Graph, model: &Model, rest: &Rest, gates: usize) -> R
         };
         match hazard.cause {
             Cause::Break(level) if !goes_on(level) => return Err(ENDS_EARLY),
+            // It is tested at the end of the turn, too late for a load that it steers.
+            Cause::Pick(id) if steering.contains(&id) => {
+                return Err(Refusal::SideBySide("the result of `fmin` or `fmax` decides what is loaded"));
+            }
             // It may also decide whether a lane leaves.
             Cause::Pick(id) if !live.contains(&id) && !model.may_break() => {}
             _ => all.push(hazard.condition),

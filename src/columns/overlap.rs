@@ -15,14 +15,15 @@ const NEAR: u64 = 16;
 pub struct Overlap {
     /// The loads whose address is known only as the nest runs, each with the spans that it must miss.
     pub watched: FxHashMap<Id, Vec<Span>>,
-    /// Whether an iteration reads what it then replaces, so that it cannot run twice.
+    /// Whether an iteration may read what it then replaces, so that it cannot run twice.
     pub updates: bool,
 }
 
 /// Keeps all stores away from the loads among `reads`, and from the cells for which `is_variable` holds.
 ///
 /// Programs do keep scores and positions in one buffer, so the types of two accesses count only where no test can be
-/// made before the nest, and for invariants, which LLVM itself moves on that ground.
+/// made before the nest, and for invariants, which LLVM itself moves on that ground. Even then a store may replace what
+/// has been read as another type.
 pub fn separate(
     unit: &Unit,
     prover: &mut Prover,
@@ -41,12 +42,15 @@ pub fn separate(
             if cell(store).is_some() && cell(store) == cell(load) {
                 is_read = true;
             } else if !is_boxed(prover.graph, &read.address) {
+                overlap.updates |= is_typed_apart(load);
                 for written in if is_typed_apart(load) { Vec::new() } else { spans(prover, store)? } {
                     let all = overlap.watched.entry(*id).or_default();
                     all.extend((!all.contains(&written)).then_some(written));
                 }
             } else if prover.graph[*id].spread != Spread::Invariant || !is_typed_apart(load) {
-                (misses(prover, store, |_| Some(vec![read])) || is_typed_apart(load)).then_some(())?;
+                let is_tested = misses(prover, store, |_| Some(vec![read]));
+                (is_tested || is_typed_apart(load)).then_some(())?;
+                overlap.updates |= !is_tested;
             }
         }
         overlap.updates |= is_read;
@@ -57,7 +61,13 @@ pub fn separate(
         }
         for other in model.stores[..index].iter().filter(|other| cell(other) != cell(store) && may_meet(other)) {
             if [store, other].into_iter().filter_map(cell).any(&is_variable) {
-                (misses(prover, store, |prover| spans(prover, other)) || is_typed_apart(other)).then_some(())?;
+                let is_testable = [store, other].into_iter().all(|own| spans(prover, own).is_some());
+                (if is_testable {
+                    misses(prover, store, |prover| spans(prover, other))
+                } else {
+                    is_typed_apart(other)
+                })
+                .then_some(())?;
             }
         }
     }

@@ -1,6 +1,7 @@
 //! A copy of the outer body that takes the searches' results from the lanes.
 
 use crate::columns::graph::{Level, OUTER};
+use crate::columns::lift::is_hint;
 use crate::columns::nest::Nest;
 use crate::llvm::{Block, Branch, Value};
 use crate::vector::{Flow, Pin, Var};
@@ -23,6 +24,11 @@ pub fn iteration(flow: &Flow, nest: &Nest, skipped: &[Level], phis: &[Var], resu
         |&user: &Value| outer.defines(user) && !skipped.iter().any(|&own| graph.levels[own].subject.defines(user));
     for &(own, result) in results {
         own.users().filter(is_kept).for_each(|user| copy_of[&user].replace_operand(copy_of[&own], result));
+    }
+
+    // What is known of a whole search does not hold for that turn.
+    for own in all(blocks).into_iter().filter(|own| !is_kept(own)) {
+        if is_hint(own) { unit.erase(copy_of[&own]) } else { copy_of[&own].drop_assumptions() }
     }
 
     // The tail's own back edge takes the place of the latch's.

@@ -21,6 +21,13 @@ static MemoryLocation everythingReachedBy(Instruction *Access) {
   return MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(Access), Tags);
 }
 
+// The two may be accessed in different iterations, in which one value of the IR stands for two.
+static bool areApart(ArgvecUnit *Unit, const MemoryLocation &A, const MemoryLocation &B) {
+  BatchAAResults Aliases(Unit->get<AAManager>());
+  Aliases.enableCrossIterationMode();
+  return Aliases.alias(A, B) == AliasResult::NoAlias;
+}
+
 // Mirrors `Remark` in Rust.
 enum class ArgvecRemarkKind : int { Passed, Missed, Analysis };
 
@@ -127,7 +134,12 @@ int64_t ArgvecInstructionCost(ArgvecUnit *Unit, ArgvecSubtarget *Other, LLVMOpco
 
 // Holds across iterations: whole objects are compared, and scopes, which may last one iteration, are ignored.
 bool ArgvecNeverOverlap(ArgvecUnit *Unit, Instruction *A, Instruction *B) {
-  return Unit->get<AAManager>().isNoAlias(everythingReachedBy(A), everythingReachedBy(B));
+  return areApart(Unit, everythingReachedBy(A), everythingReachedBy(B));
+}
+
+bool ArgvecAreInOtherObjects(ArgvecUnit *Unit, Instruction *A, Instruction *B) {
+  return areApart(Unit, MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(A)),
+                  MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(B)));
 }
 
 bool ArgvecIsCold(ArgvecUnit *Unit, BasicBlock *Block) {

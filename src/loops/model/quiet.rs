@@ -25,7 +25,7 @@ pub fn is_square_root(unit: &Unit, call: Value) -> bool {
 }
 
 /// Whether `instruction` does something that no expression describes.
-pub fn is_work(unit: &Unit, instruction: Value) -> bool {
+fn is_work(unit: &Unit, instruction: Value) -> bool {
     match instruction.opcode() {
         Some(Opcode::LLVMLoad | Opcode::LLVMStore) => instruction.is_volatile_or_atomic(),
         Some(Opcode::LLVMAlloca | Opcode::LLVMInvoke) => true,
