@@ -87,7 +87,7 @@ fn rewrite_canonical(unit: &Unit, stage: Stage, refused: &[usize]) -> Vec<Findin
         let is_part = subject.parent().is_some_and(|outer| accepted.contains(&outer));
         match plan(unit, subject) {
             Some(Ok(_)) => accepted.push(subject),
-            Some(Err(_)) if is_part => {}
+            Some(Err(refusal)) if is_part && !matches!(refusal, Refusal::Internal(_)) => {}
             Some(Err(refusal)) => {
                 refused_at.extend(subject.location());
                 findings.push(announce(unit, subject, (&refusal).into()));

@@ -57,9 +57,15 @@ fn a_fault_anywhere_costs_only_the_rewrite() {
         let calls = -left;
         assert!(whole.iter().filter(|finding| finding.is_rewritten()).count() >= 2, "{whole:?}");
         for countdown in (1..calls).step_by(calls as usize / 400) {
-            let (module, findings, _) = run(countdown);
+            let (module, findings, left) = run(countdown);
+            // The number of calls varies a little with the order of hash tables, so the last faults may not be reached.
+            if left > 0 {
+                assert!(countdown > calls * 99 / 100, "{countdown} of {calls}");
+                continue;
+            }
             let faulted = findings.iter().find(|finding| finding.to_string().contains("internal error"));
-            let name = &faulted.unwrap_or_else(|| panic!("{countdown}: {findings:?}")).function;
+            let name =
+                &faulted.unwrap_or_else(|| panic!("{level}, {countdown}: {findings:?}")).function;
             // The pass also visits the functions that it adds.
             let is_added = input.module.get_function(name).is_none();
             if !is_added && !findings.iter().any(|finding| &finding.function == name && finding.is_rewritten()) {

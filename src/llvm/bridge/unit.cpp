@@ -7,6 +7,7 @@
 #include "llvm/Analysis/ProfileSummaryInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -21,11 +22,16 @@ static MemoryLocation everythingReachedBy(Instruction *Access) {
   return MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(Access), Tags);
 }
 
-// The two may be accessed in different iterations, in which one value of the IR stands for two.
+// Object by object, since in two iterations one select or phi may choose differently.
 static bool areApart(ArgvecUnit *Unit, const MemoryLocation &A, const MemoryLocation &B) {
-  BatchAAResults Aliases(Unit->get<AAManager>());
-  Aliases.enableCrossIterationMode();
-  return Aliases.alias(A, B) == AliasResult::NoAlias;
+  SmallVector<const Value *> Firsts, Seconds;
+  getUnderlyingObjects(A.Ptr, Firsts, nullptr, /*MaxLookup=*/0);
+  getUnderlyingObjects(B.Ptr, Seconds, nullptr, /*MaxLookup=*/0);
+  return all_of(Firsts, [&](const Value *First) {
+    return all_of(Seconds, [&](const Value *Second) {
+      return Unit->get<AAManager>().isNoAlias(A.getWithNewPtr(First), B.getWithNewPtr(Second));
+    });
+  });
 }
 
 // Mirrors `Remark` in Rust.
