@@ -64,8 +64,7 @@ fn a_fault_anywhere_costs_only_the_rewrite() {
                 continue;
             }
             let faulted = findings.iter().find(|finding| finding.to_string().contains("internal error"));
-            let name =
-                &faulted.unwrap_or_else(|| panic!("{level}, {countdown}: {findings:?}")).function;
+            let name = &faulted.unwrap_or_else(|| panic!("{level}, {countdown}: {findings:?}")).function;
             // The pass also visits the functions that it adds.
             let is_added = input.module.get_function(name).is_none();
             if !is_added && !findings.iter().any(|finding| &finding.function == name && finding.is_rewritten()) {

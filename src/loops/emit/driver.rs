@@ -35,8 +35,10 @@ pub fn emit(mut ahead: Ahead, replay: &Replay, last_turn: Value) {
         let (from, to) = (flow.get(progress.position), flow.get(progress.until));
         flow.when(flow.below(from, to), || {
             let back_edge = replay.stretch(flow.divide(from, unroll), flow.divide(to, unroll));
-            // Rows take so many registers that the stretch would keep its state on the stack.
-            selection.rows().take(1).for_each(|_| back_edge.weigh_branch(4000, 1));
+            // Guarded rows take so many registers that the stretch would keep its state on the stack.
+            if selection.rows().next().is_some() && selection.guards().next().is_some() {
+                back_edge.weigh_branch(4000, 1);
+            }
             flow.set(progress.position, to);
             flow.set(progress.resumed, to);
             // A hazard may have made the best worse.
