@@ -222,7 +222,5 @@ impl<'a> Listing<'a> {
 }
 
 fn is_barrier(instruction: Value) -> bool {
-    let is_hint = |name: &str| matches!(name, "llvm.experimental.noalias.scope.decl" | "llvm.assume");
-    (instruction.has_side_effects() || instruction.reads_memory())
-        && !instruction.intrinsic().is_some_and(|name| is_hint(&name))
+    (instruction.has_side_effects() || instruction.reads_memory()) && !instruction.is_hint()
 }

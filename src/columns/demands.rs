@@ -5,7 +5,7 @@
 //! then hold throughout the box, so by induction over the original's steps it stays in the box and nothing does wrap.
 
 use super::graph::{Form, Graph, Level, Node, OUTER, Spread};
-use super::lift::Fact;
+use super::model::Fact;
 use super::polynomial::{Id, Polynomial};
 use crate::vector::{Extreme, Op, Order, Outcomes, Range};
 

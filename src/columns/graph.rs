@@ -122,6 +122,11 @@ impl Graph {
         iter::successors(Some(level), |&inner| self.levels[inner].parent)
     }
 
+    /// Whether `inner` is the loop `outer`, or lies in it.
+    pub fn is_within(&self, inner: Level, outer: Level) -> bool {
+        self.around(inner).any(|own| own == outer)
+    }
+
     fn intern(&mut self, entry: Entry) -> Id {
         let Self { entries, known, .. } = self;
         *known.entry(entry).or_insert_with_key(|entry| {

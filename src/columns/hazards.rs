@@ -1,7 +1,7 @@
 //! The rare cases that lanes do not compute. They watch for them, and leave the rest of the nest to the original.
 
 use super::candidate::instructions;
-use super::graph::{Graph, Level, Node, Spread};
+use super::graph::{Graph, Level, Node, OUTER, Spread};
 use super::polynomial::Id;
 use crate::llvm::{Block, Branch, Opcode, Value};
 use crate::vector::{Op, Order, Outcomes};
@@ -65,7 +65,7 @@ pub fn rejoins(graph: &Graph, level: Level, target: Block) -> bool {
 /// Whether the code behind the loop `level` takes nothing for the same in all lanes that an early end would change.
 /// `node` gives that of an instruction, unless the lanes never reach it.
 pub fn hands_on_only_lanes(graph: &Graph, level: Level, node: impl Fn(Value) -> Option<Id>) -> bool {
-    let (subject, outer) = (graph.levels[level].subject, graph.levels[0].subject);
+    let (subject, outer) = (graph.levels[level].subject, graph.levels[OUTER].subject);
     let varies = |own: Value| node(own).is_none_or(|id| graph[id].spread == Spread::Varying);
     let is_join = |own: Value| own.is(Opcode::LLVMPHI) && own.incoming().nth(1).is_some() && !is_header(graph, own);
     let is_lanewise = |user: Value| {

@@ -5,12 +5,14 @@ use super::candidate::{Search, instructions};
 use super::demands::{Demand, Prover};
 use super::graph::{Form, Graph, Level, Node, OUTER, Spread};
 use super::hazards::{self, Cause};
-use super::lift::{ENDS_EARLY, Fact, Model, lift};
+use super::lift::lift;
+use super::model::{Fact, Model};
 use super::overlap::{Overlap, separate};
 use super::polynomial::Id;
+use super::reader::ENDS_EARLY;
 use super::{offsets, reloads, sentinels};
 use crate::llvm::{Block, Loop, Opcode, Unit, Value};
-use crate::vector::{Op, Pin, Refusal, Target, rounding};
+use crate::vector::{Op, Refusal, Target, rounding};
 use rustc_hash::FxHashSet;
 
 const MOST_DEMANDS: usize = 48;
@@ -247,7 +249,7 @@ fn widened(prover: &mut Prover, model: &Model) -> Option<Vec<Output>> {
 /// Cuts the body behind the search, and the selects that follow from it.
 fn scalar(graph: &mut Graph, model: &Model, decision: Id) -> Result<Rest, Refusal> {
     let (searched, all) = (graph.cone([decision]), graph.cone(model.values.values().copied()));
-    let is_searched = |level: Level| searched.iter().any(|&id| graph.around(graph[id].level).any(|own| own == level));
+    let is_searched = |level: Level| searched.iter().any(|&id| graph.is_within(graph[id].level, level));
     let is_outermost = |level: Level| graph.levels[level].parent == Some(OUTER);
     let skipped: Vec<Level> =
         (0..graph.levels.len()).filter(|&level| is_outermost(level) && is_searched(level)).collect();
@@ -298,8 +300,7 @@ fn rounds_alike(unit: &Unit, target: &Target, graph: &Graph, live: &[Id]) -> Res
         if is_loose {
             return Err(Refusal::Rounding);
         }
-        let sums = Pin::of(own, target) == Some(Pin::Fused) && own.operand(2).is(Opcode::LLVMPHI);
-        if sums && target.family.unfuses_sums {
+        if rounding::may_be_unfused(own, target) {
             return Err(Refusal::Contraction);
         }
     }

@@ -2,7 +2,7 @@
 
 use super::demands::{Demand, MOST_SIDES, MOST_TURNS, Prover, Span, constant_last, is_boxed, sides};
 use super::graph::{Graph, Node, OUTER, Spread};
-use super::lift::{Model, Reference};
+use super::model::{Model, Reference};
 use super::polynomial::{Id, Polynomial};
 use crate::llvm::Unit;
 use rustc_hash::FxHashMap;

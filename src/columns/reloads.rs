@@ -2,7 +2,7 @@
 
 use super::demands::Prover;
 use super::graph::{Form, Node, Spread};
-use super::lift::Model;
+use super::model::Model;
 use super::polynomial::{Id, Polynomial};
 use crate::llvm::Type;
 use crate::vector::Op;

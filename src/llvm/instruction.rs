@@ -146,6 +146,16 @@ impl Value {
         Some(self.intrinsic_name()).filter(|name| !name.is_empty())
     }
 
+    /// Whether it is a call of `llvm.assume`.
+    pub fn is_assume(self) -> bool {
+        self.intrinsic_name() == "llvm.assume"
+    }
+
+    /// Whether it only states a fact or opens an alias scope, although LLVM gives it a side effect.
+    pub fn is_hint(self) -> bool {
+        self.is_assume() || self.intrinsic_name() == "llvm.experimental.noalias.scope.decl"
+    }
+
     /// Its name for messages: its callee or its opcode.
     pub fn describe(self) -> String {
         let opcode = |opcode: Opcode| format!("{opcode:?}").replacen("LLVM", "", 1).to_lowercase();

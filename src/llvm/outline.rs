@@ -107,7 +107,7 @@ impl Unit {
 }
 
 /// Leaves `function` those of its caller's attributes that hold for it, and adds its own.
-pub(super) fn inherit(function: Value, vector_bits: u32) {
+fn inherit(function: Value, vector_bits: u32) {
     let starts_with = |name: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     for index in (0..attribute_count(function)).rev() {
         let is_inherited = match &*attribute_kind(function, index) {

@@ -51,6 +51,13 @@ impl Pin {
     }
 }
 
+/// Whether `instruction` fuses a product into a running sum, of which LLVM's vectorizer may unfuse some.
+pub fn may_be_unfused(instruction: Value, target: &Target) -> bool {
+    target.family.unfuses_sums
+        && Pin::of(instruction, target) == Some(Pin::Fused)
+        && instruction.operand(2).is(Opcode::LLVMPHI)
+}
+
 /// Keeps a CPU that can fuse from doing so in `instruction`. It is the operands of sums that are fenced, since later
 /// passes may make a product of something else.
 pub fn unfuse(unit: &Unit, instruction: Value) {

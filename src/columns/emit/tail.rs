@@ -1,7 +1,6 @@
 //! A copy of the outer body that takes the searches' results from the lanes.
 
 use crate::columns::graph::{Level, OUTER};
-use crate::columns::lift::is_hint;
 use crate::columns::nest::Nest;
 use crate::llvm::{Block, Branch, Value};
 use crate::vector::{Flow, Pin, Var};
@@ -28,7 +27,7 @@ pub fn iteration(flow: &Flow, nest: &Nest, skipped: &[Level], phis: &[Var], resu
 
     // What is known of a whole search does not hold for that turn.
     for own in all(blocks).into_iter().filter(|own| !is_kept(own)) {
-        if is_hint(own) { unit.erase(copy_of[&own]) } else { copy_of[&own].drop_assumptions() }
+        if own.is_hint() { unit.erase(copy_of[&own]) } else { copy_of[&own].drop_assumptions() }
     }
 
     // The tail's own back edge takes the place of the latch's.

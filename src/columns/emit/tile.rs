@@ -2,7 +2,7 @@
 
 use super::scalars::Scalars;
 use crate::columns::demands::is_boxed;
-use crate::columns::graph::{Graph, Level, Node, OUTER, Spread, lane_type};
+use crate::columns::graph::{Graph, Level, Node, OUTER, Spread};
 use crate::columns::plan::{Plan, Planned, Tiling};
 use crate::columns::polynomial::{Id, Polynomial};
 use crate::columns::widths::Held;
@@ -160,9 +160,10 @@ impl Tile<'_> {
             all.push(if is_working { self.lanes(operand, working.bits) } else { self.whole(operand) });
         }
         let lane = if is_compare { graph[id].ty } else { self.lane(id, working.bits) };
+        let may_merge = is_compare && self.is_combined(id);
         let part = |part: usize| {
             let operands: Vec<Value> = all.iter().map(|own| own[part]).collect();
-            let result = if is_compare && self.is_combined(id) {
+            let result = if may_merge {
                 apply_unmerged(flow, &self.plan.target, op, lane, &operands)
             } else {
                 apply(flow, op, lane, &operands)
@@ -184,7 +185,7 @@ impl Tile<'_> {
             return;
         }
         let (flow, graph, live) = (self.flow, self.graph, &self.planned.nest.live);
-        let is_inside = |id: Id| graph.around(graph[id].level).any(|own| own == level);
+        let is_inside = |id: Id| graph.is_within(graph[id].level, level);
         for &id in live.iter().filter(|&&id| is_inside(id)) {
             self.transpose_for(id, graph.levels[level].parent);
             let is_outside = |&operand: &Id| graph.around(level).skip(1).any(|own| own == graph[operand].level);
@@ -269,7 +270,7 @@ impl Tile<'_> {
     pub fn run_hazardous(&mut self, level: Level) {
         let (graph, hazards) = (self.graph, &self.planned.nest.hazards);
         for inner in (0..graph.levels.len()).filter(|&inner| graph.levels[inner].parent == Some(level)) {
-            if hazards.iter().any(|&id| graph.around(graph[id].level).any(|own| own == inner)) {
+            if hazards.iter().any(|&id| graph.is_within(graph[id].level, inner)) {
                 self.run(inner);
             }
         }
@@ -288,6 +289,6 @@ impl Tile<'_> {
 
     /// A condition is carried as wide as the keys, or the back end would pack it in every turn.
     fn carried_bits(&self, id: Id) -> u32 {
-        if lane_type(self.graph[id].ty).is_bool() { self.tiling.widths.least } else { self.held(id).bits }
+        if self.graph[id].ty.is_bool() { self.tiling.widths.least } else { self.held(id).bits }
     }
 }

@@ -56,6 +56,11 @@ Value *ArgvecBuildStore(IRBuilder<> *Builder, Value *V, Value *Address, unsigned
   return Builder->CreateAlignedStore(V, Address, Align(Alignment));
 }
 
+// Lanes outside the mask are not read, and are zero.
+Value *ArgvecBuildMaskedLoad(IRBuilder<> *Builder, Type *Ty, Value *Address, Value *Mask) {
+  return Builder->CreateMaskedLoad(Ty, Address, Align(1), Mask, Constant::getNullValue(Ty));
+}
+
 Value *ArgvecBuildMaskedStore(IRBuilder<> *Builder, Value *V, Value *Address, unsigned Alignment, Value *Mask) {
   return Builder->CreateMaskedStore(V, Address, Align(Alignment), Mask);
 }

@@ -24,7 +24,7 @@ impl Assumed {
         let block = subject.header();
         let Branch::If { condition, yes: taken, no: join } = block.branch() else { return None };
         let first = join.instructions().find(|instruction| !instruction.is(Opcode::LLVMPHI))?;
-        let assumes = first.intrinsic().is_some_and(|name| name == "llvm.assume") && first.operand(0) == condition;
+        let assumes = first.is_assume() && first.operand(0) == condition;
         assumes.then_some(())?;
         let edges: Vec<Block> =
             join.phis().next()?.incoming().map(|(_, from)| from).filter(|&from| from != block).collect();

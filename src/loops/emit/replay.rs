@@ -316,7 +316,7 @@ impl<'e> Replay<'e> {
         for (&original, &block) in originals.iter().zip(&blocks) {
             for instruction in block.instructions().collect::<Vec<_>>() {
                 // What was known of each turn may not hold on an older state.
-                if kind == Kind::Winner && instruction.intrinsic().is_some_and(|name| name == "llvm.assume") {
+                if kind == Kind::Winner && instruction.is_assume() {
                     flow.unit.erase(instruction);
                 } else if kind == Kind::Winner {
                     instruction.drop_assumptions();

@@ -84,8 +84,8 @@ impl Lifter<'_, '_> {
         if instructions.any(|instruction| !instruction.can_duplicate() || is_jump(instruction)) {
             self.refuse(Refusal::ControlFlow);
         }
-        let Some(target) = self.target.filter(|target| target.family.unfuses_sums) else { return };
-        let is_summed = |it: Value| Pin::of(it, &target) == Some(Pin::Fused) && it.operand(2).is(Opcode::LLVMPHI);
+        let Some(target) = self.target else { return };
+        let is_summed = |it: Value| rounding::may_be_unfused(it, &target);
         let nested = self.graph.subject.inner_loops().into_iter().flat_map(Loop::blocks);
         let may_stop = |block: &Block| self.quiet.inners.iter().any(|it| it.may_stop && it.blocks.contains(block));
         if nested.filter(|block| !may_stop(block)).flat_map(Block::instructions).any(is_summed) {

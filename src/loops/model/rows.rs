@@ -65,8 +65,8 @@ pub fn assume_summed(graph: &mut Graph, model: &mut Model) {
     for atom in graph.atoms(model.walks.iter().map(|walk| walk.surely)) {
         let conditions: Vec<Id> = model.walks.iter().map(|walk| walk.surely).collect();
         let mut stops = |holds: bool| graph.assume(&conditions, &[atom.is(holds)]).contains(&Graph::FALSE);
-        let (holds, is_decisive) = (stops(false), stops(false) != stops(true));
-        if is_decisive && !graph.moves(atom) {
+        let holds = stops(false);
+        if holds != stops(true) && !graph.moves(atom) {
             model.reads_while_regular |= graph.states(atom) != 0;
             model.assume_premise(graph, atom.is(holds));
         }

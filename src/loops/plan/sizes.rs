@@ -189,9 +189,8 @@ impl Plan {
         let peeled = if shape.may_end_soon { PEELED } else { 0 };
         // Three copies of the body, or two with work, and the vectors.
         let emitted_vectors = emitted_vectors(lanes, block, group, widest_pair);
-        if if shape.has_work { 7 } else { 12 } * shape.scalar_size + 5 * emitted_vectors * (shape.operations + 1)
-            > MOST_CODE
-        {
+        let copies = if shape.has_work { 7 } else { 12 } * shape.scalar_size;
+        if copies + 5 * emitted_vectors * (shape.operations + 1) > MOST_CODE {
             return Err(Refusal::TooComplex);
         }
         let least_run =

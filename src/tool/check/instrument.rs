@@ -178,7 +178,7 @@ pub fn trace(module: Whole, function: Symbol, freezes_are_harmless: bool) {
             }
             builder.move_before(instruction);
             reported |= trace_accesses(module, &builder, instruction);
-            if instruction.intrinsic().is_some_and(|name| name == "llvm.assume") {
+            if instruction.is_assume() {
                 require(module, &builder, instruction, instruction.operand(0));
             } else if instruction.is(LLVMLoad) {
                 require_range(module, instruction, instructions[at + 1]);
